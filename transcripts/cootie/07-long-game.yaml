@@ -1,0 +1,404 @@
+# 300 wasted rolls and 13 parts: more turns than one byte can count.
+
+name: A game can last over 300 turns
+steps:
+  - output: "Input dice roll: "
+  - &again {input: "3", output: [" Can't add a part.", "Input dice roll: "]}
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - *again
+  - input: "1"
+    output:
+      - "  [ ]"
+      - "  [ ]"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "2"
+    output:
+      - " (   )"
+      - "  [ ]"
+      - "  [ ]"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ]"
+      - "  [ ]"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ] -"
+      - "  [ ]"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ]"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "  [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ]"
+      - "Input dice roll: "
+  - input: "3"
+    output:
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "Input dice roll: "
+  - input: "4"
+    output:
+      - "  !"
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "Input dice roll: "
+  - input: "4"
+    output:
+      - "  ! !"
+      - " (   )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "Input dice roll: "
+  - input: "5"
+    output:
+      - "  ! !"
+      - " (o  )"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "Input dice roll: "
+  - input: "5"
+    output:
+      - "  ! !"
+      - " (o o)"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "Input dice roll: "
+  - input: "6"
+    output:
+      - "  ! !"
+      - " (o o)"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "- [ ] -"
+      - "   T"
+      - "Congratulations you have completed your cootie!"
+      - "It took you 313 turns to finish your cootie."
+      - ""
+end: exits
