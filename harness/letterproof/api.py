@@ -1,0 +1,40 @@
+"""The public functions, which the package exports."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from letterproof.grading import check as checking
+from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.results import CaseResult, Result
+from letterproof.reports import terminal
+from letterproof.reports.json_result import result_object
+from letterproof.reports.styled import as_text
+from letterproof.suite.discovery import load_suite, select_cases
+
+__all__ = ["CaseResult", "HarnessError", "InputError", "Result", "as_json", "check", "report"]
+
+
+def check(
+    suite: str | Path,
+    submission: str | Path | None = None,
+    *,
+    command: Sequence[str | Path] = (),
+    cases: Sequence[str] = (),
+) -> Result:
+    """Do what `letterproof check` does. With no submission and no command, check the reference."""
+    if isinstance(command, str):
+        raise InputError("command is a string", 'Pass a list of words: ["python3", "game.py"].')
+    chosen = select_cases(load_suite(suite), [cases] if isinstance(cases, str) else cases)
+    path = None if submission is None else Path(submission)
+    return checking.check(chosen, path, tuple(map(str, command)))
+
+
+def report(result: Result) -> str:
+    """The text that `letterproof check` prints, without colour."""
+    return as_text(terminal.report(result, terminal.View()))
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    """The object that `letterproof check --json` prints."""
+    return result_object(result)

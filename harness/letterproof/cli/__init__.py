@@ -1,0 +1,71 @@
+"""Arguments in, exit status out. Each command imports what it needs, so that --help is quick."""
+
+import io
+import os
+import signal
+import sys
+
+import click
+
+from letterproof.cli import check
+
+USAGE_STATUS, FAILURE_STATUS = 2, 3
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="letterproof")
+def letterproof() -> None:
+    """Check and grade console programs against transcripts, letter for letter.
+
+    SUITE is a folder of transcripts, one transcript, or the built-in cootie.
+    """
+
+
+for _command in (check.check, check.run):
+    letterproof.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Programs and folders are cleaned up on the way out, so leave as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(_run(sys.argv[1:]))
+
+
+def _run(arguments: list[str]) -> int:
+    cut = arguments.index("--") if "--" in arguments else len(arguments)
+    own_words = tuple(arguments[cut + 1 :])
+    try:
+        status = letterproof(arguments[:cut], "letterproof", standalone_mode=False, obj=own_words)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return USAGE_STATUS
+    except (click.Abort, KeyboardInterrupt):
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        if os.environ.get("LETTERPROOF_DEBUG"):
+            raise
+        return _explain(error)
+    return int(status or 0)
+
+
+def _explain(error: Exception) -> int:
+    from letterproof.model.errors import InputError, LetterproofError
+    from letterproof.model.text import inert
+
+    message, status = str(error), USAGE_STATUS if isinstance(error, InputError) else FAILURE_STATUS
+    if isinstance(error, OSError):
+        message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        wrong_path = PermissionError | FileExistsError | IsADirectoryError | NotADirectoryError
+        if isinstance(error, wrong_path) and error.filename:
+            message, status = f"{message}\n  Check the path and its permissions.", USAGE_STATUS
+    elif not isinstance(error, LetterproofError):
+        message = f"letterproof failed: {error!r}\n  Set LETTERPROOF_DEBUG=1 to see where."
+    print("error:", inert(message, keep="\n"), file=sys.stderr)
+    return status

@@ -1,0 +1,52 @@
+"""Playing and judging a program's cases."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from letterproof.judge.verdict import case_result, judge, standing
+from letterproof.model.assignment import Command, Suite
+from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.results import CaseResult, Verdict
+from letterproof.model.text import counted
+from letterproof.model.transcript import Transcript
+from letterproof.programs.commands import own_command, program_for
+from letterproof.programs.host import Host, Program
+from letterproof.programs.play import play
+
+
+def own_program(suite: Suite, command: Command = ()) -> Program:
+    """The user's command, or else the assignment's reference."""
+    assignment = suite.assignment
+    if not command and not assignment.reference:
+        raise InputError(
+            "no program is named, and the assignment has no reference",
+            'Name a submission, add "-- COMMAND", or set "reference:" in assignment.yaml.',
+        )
+    base = None if command else assignment.folder
+    supplied = {name for case in suite.transcripts for name in (*case.files, *case.creates)}
+    words = own_command(command or assignment.reference, base, supplied)
+    return program_for(words, assignment.limits, assignment.provide)
+
+
+def run_case(host: Host, program: Program, transcript: Transcript) -> CaseResult:
+    try:
+        recording = play(host, program, transcript.script, partial(standing, transcript))
+    except HarnessError as error:
+        return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
+    return judge(transcript, recording, program.limits)
+
+
+def run_cases(
+    host: Host, program: Program, transcripts: Sequence[Transcript], *, is_reference: bool
+) -> Iterator[CaseResult]:
+    timeouts = 0
+    for transcript in transcripts:
+        if not transcript.graded and not is_reference:
+            yield case_result(transcript, Verdict.SKIPPED, "Holds for the reference only.")
+        elif timeouts >= program.limits.timeouts:
+            reason = f"Not run after {counted(timeouts, 'timeout')}."
+            yield case_result(transcript, Verdict.SKIPPED, reason)
+        else:
+            result = run_case(host, program, transcript)
+            timeouts += result.verdict is Verdict.TIMEOUT
+            yield result

@@ -1,0 +1,46 @@
+"""From cases to a verdict and a score."""
+
+from collections.abc import Sequence
+
+from letterproof.model.assignment import Assignment, Scoring
+from letterproof.model.results import CaseResult, Outcome, Result, Verdict
+from letterproof.model.text import counted
+
+NO_GRADED_CASE = "no graded case was run"
+
+
+def rounded(score: float) -> float:
+    score = round(float(score), 2)
+    return int(score) if score.is_integer() else score
+
+
+def zero(assignment: Assignment, reason: str) -> Result:
+    return Result(Outcome.FAIL, reason, 0, assignment.points)
+
+
+def unscored(assignment: Assignment, reason: str) -> Result:
+    return Result(Outcome.ERROR, reason, None, assignment.points)
+
+
+def score_cases(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
+    most = assignment.points
+
+    def result(verdict: Outcome, reason: str, score: float | None) -> Result:
+        return Result(verdict, reason, score, most, tuple(cases))
+
+    total = [case for case in cases if case.graded or case.verdict is not Verdict.SKIPPED]
+    if errors := [case for case in total if case.verdict is Verdict.ERROR]:
+        return result(Outcome.ERROR, f"{counted(len(errors), 'case')} could not be judged", None)
+    if not total:
+        return result(Outcome.ERROR, NO_GRADED_CASE, None)
+    passed = [case for case in total if case.verdict is Verdict.PASS]
+    if len(passed) == len(total):
+        return result(Outcome.PASS, f"{len(total)} of {counted(len(total), 'case')} passed", most)
+    failed = sum(case.failed for case in total)
+    reason = f"{failed} of {counted(len(total), 'case')} failed"
+    if skipped := len(total) - len(passed) - failed:
+        reason += f", and {skipped} more not run"
+    weight = sum(case.points for case in total)
+    if assignment.scoring is Scoring.ALL_OR_NOTHING or not weight:
+        return result(Outcome.FAIL, reason, 0)
+    return result(Outcome.FAIL, reason, rounded(most * sum(c.points for c in passed) / weight))

@@ -1,0 +1,1 @@
+"""A recording against a transcript: verdict, first difference and hints."""

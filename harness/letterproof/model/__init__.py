@@ -1,0 +1,1 @@
+"""Plain data: transcripts, assignments, recordings and results."""

@@ -1,0 +1,103 @@
+"""Reading and writing users' files: any usual encoding in, never half a file out."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from letterproof.model.assignment import MB
+from letterproof.model.errors import InputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it from here."""
+    absolute = path.absolute()
+    here = Path.cwd()
+    return str(absolute.relative_to(here) if absolute.is_relative_to(here) else path)
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError(f"{shown(path)}: not a regular file", "Name an ordinary file.")
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except OSError as error:
+        raise InputError(
+            f"{shown(path)}: {error.strerror}", "Check the name and its permissions."
+        ) from None
+    if len(content) > most:
+        raise InputError(f"{shown(path)}: larger than {most // MB} MB", "Split it or shorten it.")
+    return content
+
+
+def encoding_of(content: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return encoding
+    if b"\0" in content[:2]:
+        return "utf-16-le" if content[0] else "utf-16-be"
+    return "utf-8"
+
+
+def read_text(path: Path, most: int) -> str:
+    """The text of a file in UTF-8, -16 or -32, with its line ends as they are."""
+    content = read_bytes(path, most)
+    try:
+        return content.decode(encoding_of(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{shown(path)}:{line}: byte 0x{content[error.start]:02x} is not valid text",
+            "Save the file as UTF-8.",
+        ) from None
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative name, joined to a folder, names something within it."""
+    path = PurePosixPath(name)
+    return (
+        bool(path.parts)
+        and not path.is_absolute()
+        and ".." not in path.parts
+        and "\0" not in name
+        and all(len(os.fsencode(part)) <= 255 for part in path.parts)
+    )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{os.getpid()}.partial")
+    while partial.exists():
+        partial = partial.with_name(f".{partial.name}")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        if path.exists():
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -1,0 +1,63 @@
+"""Program output as text, with no byte lost."""
+
+import re
+import unicodedata
+
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def decode(data: bytes) -> str:
+    """Each byte that is not UTF-8 becomes one character, which `encode` turns back."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def is_raw_byte(character: str) -> bool:
+    return "\udc80" <= character <= "\udcff"
+
+
+def spell_raw_bytes(text: str) -> str:
+    r"""Valid Unicode, with each byte that is not UTF-8 written as \xNN."""
+    return _RAW_BYTE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
+
+
+def spell(character: str) -> str:
+    """The escape that a programmer would write for a character."""
+    code = ord(character)
+    if character in "\n\r\t":
+        return repr(character)[1:-1]
+    if code < 0x80 or is_raw_byte(character):
+        return f"\\x{code & 0xFF:02x}"
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def inert(text: str, keep: str = "") -> str:
+    """Text that cannot steer a terminal or break a document: controls are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else spell(c) for c in text)
+
+
+def columns(text: str) -> int:
+    """How many terminal cells the text fills."""
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def natural_key(text: str) -> tuple[list[str | int], str]:
+    """Sorts case2 before case10."""
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], text

@@ -1,0 +1,1 @@
+"""Building, containing and playing a program."""

@@ -1,0 +1,25 @@
+"""Running a program on the user's own terminal."""
+
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from letterproof.model.assignment import Command
+from letterproof.programs.commands import own_command
+from letterproof.programs.folder import Folder
+from letterproof.programs.host import Program
+
+
+def run_by_hand(program: Program, arguments: Command) -> int:
+    """The exit status, as a shell would give it."""
+    command = program.command + own_command((program.command[0], *arguments), None, ())[1:]
+    with tempfile.TemporaryDirectory(prefix="letterproof-") as root:
+        folder = Folder(Path(root, "work"))
+        folder.fill(program.files)
+        with subprocess.Popen(command, cwd=folder.path) as process:
+            # Ctrl-C reaches the program from the terminal; a kill reaches only us.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, lambda number, _: process.send_signal(number))
+            status = process.wait()
+    return status if status >= 0 else 128 - status

@@ -1,0 +1,110 @@
+"""What Linux says in /proc about the tasks that descend from a keeper."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+_PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
+
+
+class Task(NamedTuple):
+    folder: str
+    name: bytes
+    state: bytes
+    history: bytes  # changes whenever the task runs
+
+    @property
+    def rests(self) -> bool:
+        return self.state in (b"S", b"Z")
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu: float = 0
+    memory: int = 0
+    queued: float = 0  # the longest that one task was ready to run but had no CPU, in seconds
+
+
+def read(path: str) -> bytes:
+    """A /proc file, or nothing if its task has gone."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _fields(stat: bytes) -> list[bytes]:
+    """The fields of a `stat` file from the third on. The name before them may hold anything."""
+    return stat[stat.rfind(b")") + 2 :].split()
+
+
+class Descendants:
+    def __init__(self, keeper: int) -> None:
+        self._children = f"/proc/{keeper}/task/{keeper}/children"
+        self._open_files: list[int] = []
+        self._first = b""
+
+    def close(self) -> None:
+        while self._open_files:
+            os.close(self._open_files.pop())
+
+    def lone_state(self) -> bytes | None:
+        """The state of the only task, or None unless there is just one. Asked at every step."""
+        try:
+            if not self._open_files:
+                self._first = read(self._children)
+                if len(self._first.split()) != 1:
+                    return None
+                task = "/proc/{0}/task/{0}".format(int(self._first))
+                for path in (f"{task}/stat", f"{task}/children", self._children):
+                    self._open_files.append(os.open(path, os.O_RDONLY))
+            stat, children, siblings = [os.pread(file, 1024, 0) for file in self._open_files]
+        except OSError:
+            self.close()
+            return None
+        fields = _fields(stat)
+        alone = fields[17] == b"1" and not children and siblings == self._first
+        return fields[0] if alone else None
+
+    def _processes(self) -> dict[int, list[str]]:
+        """The folders of each process's tasks."""
+        found: dict[int, list[str]] = {}
+        pending = read(self._children).split()
+        while pending:
+            pid = int(pending.pop())
+            try:
+                found[pid] = [f"/proc/{pid}/task/{tid}" for tid in os.listdir(f"/proc/{pid}/task")]
+            except OSError:
+                found[pid] = [f"/proc/{pid}"]
+            for folder in found[pid]:
+                pending += read(f"{folder}/children").split()
+        return found
+
+    def scan(self) -> list[Task]:
+        tasks = []
+        for folders in self._processes().values():
+            for folder in folders:
+                name, _, rest = read(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
+                tasks.append(Task(folder, name, rest[:1], _history(folder)))
+        return tasks
+
+    def usage(self) -> Usage:
+        ticks = pages = queued = 0
+        for pid, folders in self._processes().items():
+            # A main thread that has ended reports no memory, so ask the newest.
+            if fields := _fields(read(f"/proc/{folders[-1].rpartition('/')[2]}/stat")):
+                ticks += sum(map(int, fields[11:15]))
+                pages += int(fields[21])
+            for folder in (f"/proc/{pid}", folders[-1]):
+                if times := read(f"{folder}/schedstat").split():
+                    queued = max(queued, int(times[1]))
+        return Usage(ticks / _TICKS_PER_SECOND, pages * _PAGE_SIZE, queued / 1e9)
+
+
+def _history(folder: str) -> bytes:
+    schedule = read(f"{folder}/schedstat")
+    if schedule and not schedule.endswith(b" 0\n"):
+        return schedule
+    return read(f"{folder}/status").partition(b"voluntary_ctxt_switches")[2]

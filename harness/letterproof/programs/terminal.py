@@ -1,0 +1,91 @@
+"""A pseudo-terminal on which what comes back is only what the program printed."""
+
+import fcntl
+import os
+import re
+import select
+import struct
+import termios
+from typing import Any
+
+import pexpect
+from pexpect.fdpexpect import fdspawn
+
+from letterproof.model.transcript import Input, Key
+
+_SIZE = struct.pack("HHHH", 24, 80, 0, 0)
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_QUOTE_NEXT = b"\x16"
+_END_OF_INPUT = b"\x04"
+_OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self.master, self.slave = os.openpty()
+        modes = termios.tcgetattr(self.slave)
+        modes[_OUTPUT_FLAGS] &= ~termios.OPOST
+        modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
+        termios.tcsetattr(self.slave, termios.TCSANOW, modes)
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ, _SIZE)
+        self.device = os.fstat(self.slave).st_rdev
+        os.set_blocking(self.master, False)
+        self._line: Any = fdspawn(self.master, use_poll=True)
+        # An open of our own, so that its non-blocking mode is not the program's.
+        self._probe = os.open(os.ttyname(self.slave), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        self._input = select.poll()
+        self._input.register(self._probe, select.POLLIN)
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for descriptor in (self._probe, self.slave, self.master):
+            os.close(descriptor)
+
+    def read(self) -> bytes:
+        try:
+            return bytes(self._line.read_nonblocking(65536, timeout=0))
+        except (pexpect.TIMEOUT, pexpect.EOF, BlockingIOError):
+            return b""
+
+    def send(self, keys: bytes) -> bytes:
+        """Returns the keys for which the terminal has no room yet."""
+        try:
+            return keys[self._line.send(keys) :]
+        except BlockingIOError:
+            return keys
+
+    def keystrokes(self, typed: Input) -> tuple[bytes, ...]:
+        """What to send. A program that edits the line itself gets the text and Enter apart."""
+        modes = termios.tcgetattr(self.slave)
+        flags = modes[_LOCAL_FLAGS]
+        if flags & (termios.ECHO | termios.ECHONL):
+            modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
+            termios.tcsetattr(self.slave, termios.TCSANOW, modes)
+        if typed is Key.END_OF_INPUT:
+            return (_END_OF_INPUT,)
+        if not flags & termios.ICANON:
+            return typed, b"\r"
+        if flags & termios.IEXTEN:
+            typed = _CONTROL.sub(lambda match: _QUOTE_NEXT + match[0], typed)
+        return (typed + b"\n",)
+
+    def reads_block(self) -> bool:
+        modes = termios.tcgetattr(self.slave)
+        at_once = not modes[_LOCAL_FLAGS] & termios.ICANON and not modes[_KEYS][termios.VMIN]
+        return os.get_blocking(self.slave) and not at_once
+
+    def has_pending_input(self) -> bool:
+        # Input reaches the slave asynchronously; polling it forces delivery.
+        return bool(self._input.poll(0))
+
+    def is_being_read(self) -> bool:
+        """On Linux a reader holds a lock, which even a read of nothing has to take."""
+        try:
+            os.read(self._probe, 0)
+        except BlockingIOError:
+            return True
+        except OSError:
+            pass
+        return False

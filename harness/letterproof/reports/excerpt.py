@@ -1,0 +1,139 @@
+"""Expected against actual, with the first difference marked and nothing invisible."""
+
+from collections.abc import Sequence
+
+from letterproof.model.results import Difference, Turn
+from letterproof.model.text import columns, inert, spell
+from letterproof.reports.styled import Line, Span
+
+MARKS = {" ": "·", "\t": "→", "\n": "↵"}
+CUT = "…"
+_MEANINGS = {"·": "a space", "→": "a tab", "↵": "a newline", "‹": "one character", CUT: "a cut"}  # noqa: RUF001
+_OPEN, _CLOSE = "\u2039", "\u203a"
+_GUTTER = len("  expected | ")
+_LINES_BEFORE = 10
+_LINES_AFTER = 3
+
+
+def _cell(character: str, marked: bool) -> str:
+    if character == " " and not marked:
+        return character
+    if character in MARKS:
+        return MARKS[character]
+    # Our own marks are spelled out too, so that none can be mistaken for output.
+    if character.isprintable() and character not in _MEANINGS and columns(character):
+        return character
+    return f"{_OPEN}{spell(character)}{_CLOSE}"
+
+
+def _cells(line: str, at: int = -1) -> list[str]:
+    """One cell for each character. Spaces show at both ends, and around the difference."""
+    first = len(line) - len(line.lstrip(" "))
+    last = len(line.rstrip(" \n"))
+    low, high = len(line[:at].rstrip(" ")), len(line) - len(line[at:].lstrip(" "))
+    return [
+        _cell(character, not first <= index < last or (at >= 0 and low <= index < high))
+        for index, character in enumerate(line)
+    ]
+
+
+def _fit(cells: Sequence[str], room: int) -> list[str]:
+    kept: list[str] = []
+    for cell in cells:
+        room -= columns(cell)
+        if room < 1:
+            return [*kept, CUT]
+        kept.append(cell)
+    return kept
+
+
+def _row(label: str, spans: list[Span]) -> Line:
+    if not any(text for _, text in spans):
+        return [("faint", f"  {label:<8}   (no more output)")]
+    return [("faint", f"  {label:<8} | "), *spans]
+
+
+def differing_lines(difference: Difference) -> tuple[str, str, int]:
+    """Both texts' lines at the difference, with their newlines, and the place within them."""
+    start = difference.expected.rfind("\n", 0, difference.offset) + 1
+
+    def line(text: str) -> str:
+        return "".join(text[start:].partition("\n")[:2])
+
+    return line(difference.expected), line(difference.actual), difference.offset - start
+
+
+def comparison(difference: Difference, width: int, label: str = "you") -> list[Line]:
+    room = width - _GUTTER
+    if difference.is_pattern:
+        pattern = [[("faint", "  pattern  | "), ("", inert(difference.expected))]]
+        return pattern + _block(label, difference.actual, room, _LINES_BEFORE)
+    expected, actual, at = differing_lines(difference)
+    after = difference.offset - at
+    rests = difference.expected[after + len(expected) :], difference.actual[after + len(actual) :]
+    ends_matter = expected.endswith("\n") != actual.endswith("\n") or "\n" in (
+        expected[at : at + 1],
+        actual[at : at + 1],
+    )
+    if not ends_matter:
+        expected, actual = expected.removesuffix("\n"), actual.removesuffix("\n")
+    rows = _cells(expected, at), _cells(actual, at)
+    fits = max(columns("".join(row)) for row in rows) < room
+    kept = at if fits else len(_fit(rows[0][:at][::-1], room // 2))
+    lead = [CUT] if kept < at or at < difference.column - 1 else []
+    lines = []
+    for name, style, row in zip(("expected", label), ("wanted", "found"), rows, strict=True):
+        before = "".join(lead + row[at - kept : at])
+        rest = _fit(row[at:], room - columns(before))
+        spans = [("", before), (style, "".join(rest[:1])), ("", "".join(rest[1:]))]
+        lines.append(_row(name, spans))
+    lines.append(
+        [("", " " * (_GUTTER + columns(before))), ("bad", f"^ column {difference.column}")]
+    )
+    if rests[0] != rests[1] and not difference.truncated and all((expected, actual)):
+        lines += [[("faint", "  and after that:")]]
+        lines += _block("expected", rests[0], room, _LINES_AFTER)
+        lines += _block(label, rests[1], room, _LINES_AFTER)
+    return lines
+
+
+def _block(label: str, text: str, room: int, most: int) -> list[Line]:
+    pieces = text.split("\n")
+    texts = [piece + "\n" for piece in pieces[:-1]] + [pieces[-1]] * bool(pieces[-1])
+    rows = [
+        _row(label if not number else "", [("", "".join(_fit(_cells(line[:room]), room)))])
+        for number, line in enumerate(texts[:most] or [""])
+    ]
+    return rows + [[("faint", " " * _GUTTER + CUT)]] * (len(texts) > most)
+
+
+def screen(turns: Sequence[Turn], width: int) -> list[Line]:
+    """The dialogue as a student would see it, with the input in place."""
+    lines: list[Line] = [[]]
+    for turn in turns:
+        if turn.kind == "gap":
+            lines += [[("faint", CUT)], []]
+            continue
+        text = {"input": turn.text + "\n", "eof": "(Ctrl-D)\n"}.get(turn.kind, turn.text)
+        style = "" if turn.kind == "output" else "typed"
+        for number, piece in enumerate(text.split("\n")):
+            lines += [[]] * bool(number)
+            room = width - 4 - sum(columns(shown) for _, shown in lines[-1])
+            cells = [_cell(character, False) for character in piece.expandtabs()[:width]]
+            lines[-1] = [*lines[-1], (style, "".join(_fit(cells, max(room, 20))))]
+    if not any(text for _, text in lines[-1]):
+        lines.pop()
+    lines = [line for line in lines if line]
+    if len(lines) > _LINES_BEFORE:
+        lines = [[("faint", CUT)], *lines[-_LINES_BEFORE:]]
+    return [[("", "    "), *line] for line in lines]
+
+
+def legend(lines: Sequence[Line]) -> str:
+    text = "".join(text for line in lines for style, text in line if style != "faint")
+    names = {_OPEN: f"{_OPEN} {_CLOSE}"}
+    return ", ".join(
+        f"{names.get(mark, mark)} is {meaning}"
+        for mark, meaning in _MEANINGS.items()
+        if mark in text
+    )

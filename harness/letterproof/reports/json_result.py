@@ -1,0 +1,50 @@
+"""Results, format 1."""
+
+from typing import Any
+
+from letterproof.model.results import CaseResult, Result
+from letterproof.model.text import spell_raw_bytes as valid
+
+
+def result_object(result: Result) -> dict[str, Any]:
+    build = result.build
+    return {
+        "format": 1,
+        "verdict": result.verdict.value,
+        "reason": valid(result.reason),
+        "score": result.score,
+        "max_score": result.max_score,
+        "build": {"ok": build.ok, "log": valid(build.log)} if build else None,
+        "compiler": result.compiler and valid(result.compiler),
+        "sandbox": result.sandbox,
+        "guards": list(result.guards),
+        "notes": [valid(note) for note in result.notes],
+        "rules": [
+            {"rule": r.rule, "ok": r.ok, "checked": r.checked, "message": valid(r.message)}
+            for r in result.rules
+        ],
+        "cases": [_case(case) for case in result.cases],
+    }
+
+
+def _case(case: CaseResult) -> dict[str, Any]:
+    difference = case.difference
+    extras = {
+        "reason": valid(case.reason),
+        "signal": case.signal,
+        "truncated": difference and difference.truncated,
+        "stderr": valid(case.stderr),
+        "hidden": case.hidden,
+        "guessed": case.guessed,
+    }
+    return {
+        "name": valid(case.name),
+        "file": valid(case.file),
+        "verdict": case.verdict.value,
+        "step": case.step,
+        "line": case.line,
+        "column": case.column,
+        "expected": case.expected,
+        "actual": case.actual,
+        "hints": [{"kind": hint.kind, "text": valid(hint.text)} for hint in case.hints],
+    } | {key: value for key, value in extras.items() if value}

@@ -1,0 +1,33 @@
+"""Lines of styled text, which the terminal and the page each draw in their own way."""
+
+import textwrap
+from collections.abc import Iterable
+
+from letterproof.model.text import inert
+
+Span = tuple[str, str]  # style, text
+Line = list[Span]
+
+_ANSI = {
+    "bad": "1;31", "good": "1;32", "warn": "1;33", "strong": "1", "faint": "2",
+    "typed": "1;36", "wanted": "1;4;32", "found": "1;4;31",
+}  # fmt: skip
+
+
+def prose(text: str, width: int, indent: str = "  ", style: str = "") -> list[Line]:
+    wrapped = textwrap.wrap(
+        inert(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+    return [[(style, line)] for line in wrapped]
+
+
+def verbatim(text: str, indent: str = "    ") -> list[Line]:
+    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n")
+    return [[("", indent + inert(line.expandtabs()))] for line in lines]
+
+
+def as_text(lines: Iterable[Line], colour: bool = False) -> str:
+    def draw(style: str, text: str) -> str:
+        return f"\x1b[{_ANSI[style]}m{text}\x1b[0m" if colour and style and text else text
+
+    return "".join("".join(draw(*span) for span in line) + "\n" for line in lines)

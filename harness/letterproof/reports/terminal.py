@@ -1,0 +1,121 @@
+"""The report that a student reads."""
+
+import os
+import shlex
+from dataclasses import dataclass
+
+from letterproof.model.results import CaseResult, Outcome, Result, Turn, Verdict
+from letterproof.model.text import counted, inert, shorten
+from letterproof.reports.causes import by_cause
+from letterproof.reports.excerpt import comparison, legend, screen
+from letterproof.reports.styled import Line, prose, verbatim
+
+_CAUSES_IN_FULL = 5
+_CAUSES_BY_NAME = 10
+_LOG_LINES = 40
+_HEADINGS = {
+    Outcome.PASS: ("good", "PASS"),
+    Outcome.FAIL: ("bad", "FAIL"),
+    Outcome.ERROR: ("warn", "ERROR"),
+}
+
+
+@dataclass(frozen=True)
+class View:
+    width: int = 80
+    folder: str = ""  # of the suite, to put before each case's file
+    before_case: tuple[str, ...] = ()  # the command that runs one case again, around --case NAME
+    after_case: tuple[str, ...] = ()
+
+
+def report(result: Result, view: View) -> list[Line]:
+    lines = _build(result, view)
+    groups = by_cause(result.cases)
+    for first, *others in groups[:_CAUSES_IN_FULL]:
+        lines += [*failure(first, view, len(others)), []]
+    if rest := groups[_CAUSES_IN_FULL:]:
+        lines.append([("strong", f"{counted(len(rest), 'other difference')}, in these cases:")])
+        for group in rest[:_CAUSES_BY_NAME]:
+            lines += prose(f"{group[0].name} ({group[0].verdict.value})", view.width)
+        lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
+    return lines + _summary(result, view)
+
+
+def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
+    outcome = Outcome.ERROR if case.verdict is Verdict.ERROR else Outcome.FAIL
+    lines = [_heading(outcome, shorten(case.name, 200))]
+    if case.file:
+        place = f"({inert(os.path.join(view.folder, case.file))}:{case.file_line})"
+        if len(case.name) + len(place) + 7 > view.width:
+            lines.append([("", " " * 5)])
+        lines[-1].append(("faint", f" {place}"))
+    if evidence := _evidence(case, view.width):
+        lines += [[], *evidence]
+    lines.append([])
+    if case.verdict is not Verdict.WRONG_OUTPUT or not case.hints:
+        lines += prose(case.reason, view.width)
+    for hint in case.hints:
+        lines += prose(hint.text, view.width)
+    if marks := legend(evidence):
+        lines += prose(f"({marks}.)", view.width, style="faint")
+    if case.stderr:
+        lines += [[("", "  It wrote this to standard error:")], *_log(case.stderr)]
+    if others:
+        lines += prose(f"The same difference fails {counted(others, 'more case')}.", view.width)
+    if view.before_case:
+        again = shlex.join((*view.before_case, "--case", case.name, *view.after_case))
+        lines.append([("faint", f"  Try it: {inert(again)}")])
+    return lines
+
+
+def _heading(outcome: Outcome, text: str) -> Line:
+    return [_HEADINGS[outcome], ("strong", f"  {inert(text)}")]
+
+
+def _evidence(case: CaseResult, width: int) -> list[Line]:
+    difference = case.difference
+    if not difference:
+        return []
+    stopped_short = case.verdict not in (
+        Verdict.WRONG_OUTPUT,
+        Verdict.WRONG_FILE,
+    ) and difference.offset == len(difference.actual)
+    if case.output_matches or stopped_short:
+        return screen((*case.dialogue, Turn(difference.actual)), width)
+    agreed = difference.actual[: difference.actual.rfind("\n", 0, difference.offset) + 1]
+    turns = (*case.dialogue, Turn(agreed))
+    if difference.line > agreed.count("\n") + 1:  # the start of the output was cut
+        turns = (*case.dialogue, Turn("", "gap"), Turn(agreed.partition("\n")[2]))
+    return screen(turns, width) + comparison(difference, width)
+
+
+def _log(text: str) -> list[Line]:
+    lines = [[(style, shorten(line, 400))] for [(style, line)] in verbatim(text)]
+    if len(lines) <= _LOG_LINES:
+        return lines
+    errors = [number for number, [(_, line)] in enumerate(lines) if "error" in line]
+    start = errors[0] if errors and errors[0] >= _LOG_LINES - 4 else 0
+    cut: list[Line] = [[("faint", "    …")]]
+    return cut * bool(start) + lines[start : start + _LOG_LINES] + cut
+
+
+def _build(result: Result, view: View) -> list[Line]:
+    build = result.build
+    if not build or (build.ok and not build.log.strip()):
+        return []
+    command: Line = [("faint", f"    $ {inert(shorten(build.command, 400))}")]
+    if build.ok:
+        return [[("warn", "The compiler warns:")], [], *_log(build.log), []]
+    return [_heading(Outcome.FAIL, "The program does not build"), [], command, *_log(build.log), []]
+
+
+def _summary(result: Result, view: View) -> list[Line]:
+    notes = list(result.notes)
+    if guessed := sum(case.guessed for case in result.cases):
+        notes.append(
+            f"In {counted(guessed, 'case')}, the system could not tell when the program waited"
+            " for input, so the expected prompt and a short pause decided it."
+        )
+    lines = [line for note in notes for line in prose(f"Note: {note}", view.width, "", "faint")]
+    score = "no score" if result.score is None else f"score {result.score:g}/{result.max_score:g}"
+    return [*lines, _heading(result.verdict, f"{result.reason}; {score}")]

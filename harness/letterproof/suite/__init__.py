@@ -1,0 +1,1 @@
+"""Finding, reading and writing the YAML of a suite."""

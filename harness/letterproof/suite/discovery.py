@@ -1,0 +1,151 @@
+"""From a name on the command line to a loaded suite."""
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from letterproof.model.assignment import Assignment, Suite
+from letterproof.model.errors import InputError, suggest
+from letterproof.model.files import shown
+from letterproof.model.text import natural_key
+from letterproof.model.transcript import Transcript
+from letterproof.suite.assignments import FILE_NAMES, read_assignment
+from letterproof.suite.transcripts import read_transcripts
+
+SUFFIXES = (".yaml", ".yml")
+
+
+def data_folder() -> Path:
+    """Holds `reference` and `transcripts`: inside the package, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "data" if (package / "data").is_dir() else package.parents[1]
+
+
+def built_in_suites() -> dict[str, Path]:
+    return {
+        path.parent.name: path.parent for path in data_folder().glob("transcripts/*/handout.md")
+    }
+
+
+def locate(name: str | Path) -> Path:
+    path = Path(name)
+    built_ins = built_in_suites()
+    if str(name) in built_ins and not (path.is_dir() and _holds_transcript(path)):
+        return built_ins[str(name)]
+    if not os.path.exists(path):
+        raise InputError(
+            f'no suite named "{name}"',
+            f"Name a folder, a transcript file or one of: {', '.join(sorted(built_ins))}.",
+        )
+    return path
+
+
+def _holds_transcript(folder: Path) -> bool:
+    # A student's folder named after the assignment may hold other YAML, such as CI settings.
+    return any(b"steps" in path.read_bytes().replace(b"\0", b"") for path in yaml_files(folder))
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}", "Check its permissions.")
+
+    found = []
+    seen = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name != "__MACOSX"
+            and os.path.realpath(Path(parent, name)) not in seen
+        ]
+        found += [Path(parent, name) for name in names if is_transcript_name(name)]
+    return sorted(found, key=lambda path: [natural_key(p) for p in path.with_suffix("").parts])
+
+
+def is_transcript_name(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(SUFFIXES) and not name.startswith(".") and name not in FILE_NAMES
+
+
+def assignment_file(folder: Path) -> Path | None:
+    """The nearest `assignment.yaml`, at or above the folder."""
+    folder = Path(os.path.abspath(folder))
+    for parent in (folder, *folder.parents):
+        for name in FILE_NAMES:
+            if os.path.isfile(parent / name):
+                return parent / name
+    return None
+
+
+def load_assignment(folder: Path) -> Assignment:
+    folder = Path(os.path.abspath(folder))
+    if not (path := assignment_file(folder)):
+        return Assignment(name=folder.name, folder=folder)
+    assignment = read_assignment(path)
+    if path.parent in built_in_suites().values():
+        # Whatever `python3` is on the user's PATH may be too old for our references.
+        reference = (sys.executable, "-E", "-S", *assignment.reference[1:])
+        return replace(assignment, reference=reference)
+    return assignment
+
+
+def load_suite(name: str | Path, *, may_be_empty: bool = False) -> Suite:
+    path = locate(name)
+    if path.name in FILE_NAMES:
+        path = path.parent
+    folder = path if path.is_dir() else path.parent
+    assignment = load_assignment(folder)
+    files = _files_of(assignment, folder) if path.is_dir() else [path]
+    transcripts = [
+        transcript
+        for file in files
+        for transcript in read_transcripts(file, file.relative_to(folder).as_posix())
+    ]
+    if not transcripts and not may_be_empty:
+        raise InputError(
+            f"{shown(path)}: no transcripts",
+            "A suite needs at least one .yaml or .yml file besides assignment.yaml.",
+        )
+    _require_unique_names(transcripts, folder)
+    built_in = assignment.folder in built_in_suites().values()
+    return Suite(assignment, tuple(transcripts), folder, built_in)
+
+
+def is_provided(file: Path, assignment: Assignment) -> bool:
+    return os.path.relpath(file, assignment.folder) in assignment.provide
+
+
+def _files_of(assignment: Assignment, folder: Path) -> list[Path]:
+    files = [file for file in yaml_files(folder) if not is_provided(file, assignment)]
+    for parent in sorted({file.parent for file in files} - {folder}):
+        if (own := assignment_file(parent)) and own.parent != assignment.folder:
+            raise InputError(
+                f"{shown(folder)} holds another assignment, {shown(own)}",
+                f"Check one assignment at a time: name {shown(own.parent)}.",
+            )
+    return files
+
+
+def _require_unique_names(transcripts: Sequence[Transcript], folder: Path) -> None:
+    first: dict[str, Transcript] = {}
+    for transcript in transcripts:
+        other = first.setdefault(transcript.name, transcript)
+        if other is not transcript:
+            raise InputError(
+                f'{shown(folder / transcript.file)}:{transcript.line}: the name "{transcript.name}"'
+                f" is taken by {other.file}:{other.line}",
+                'Give one of them another "name:".',
+            )
+
+
+def select_cases(suite: Suite, names: Sequence[str]) -> Suite:
+    known = [transcript.name for transcript in suite.transcripts]
+    for name in names:
+        if name not in known:
+            raise InputError(f'no case named "{name}"', suggest(name, known))
+    chosen = tuple(t for t in suite.transcripts if t.name in names)
+    return replace(suite, transcripts=chosen) if names else suite

@@ -1,0 +1,88 @@
+"""What the tests share: the command line, gcc, and small suites."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+RIGHT = ROOT / "examples/cootie/right/cooties.c"
+MISSING_SPACE = ROOT / "examples/cootie/missing-space/cooties.c"
+LETTERPROOF = (sys.executable, "-m", "letterproof")
+HEADERS = "".join(
+    f"#include <{name}.h>\n"
+    for name in ("stdio", "stdlib", "string", "unistd", "signal", "fcntl", "errno", "time", "poll")
+)
+
+
+def require(available, what):
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not available")
+
+
+def need(*programs):
+    for program in programs:
+        require(shutil.which(program), program)
+
+
+def cli(*arguments, env=None, **options):
+    done = subprocess.run(
+        [*LETTERPROOF, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env=os.environ | (env or {}),
+        **({"stdin": subprocess.DEVNULL} if "input" not in options else {}) | options,
+    )
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def check_json(suite, *arguments, **options):
+    return json.loads(cli("check", suite, "--json", *arguments, **options).stdout)
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+    return path
+
+
+def c_source(body, before=""):
+    return f"{HEADERS}{before}\nint main(int argc, char **argv) {{\n{body}\nreturn 0;\n}}\n"
+
+
+def compiled(source, name="program"):
+    """An executable in the current folder."""
+    subprocess.run(["gcc", "-w", "-xc", "-", "-o", name], input=source.encode(), check=True)
+    return f"./{name}"
+
+
+def suite_of(*transcripts, settings="", folder="suite"):
+    """Transcripts are dicts (JSON is YAML) or YAML text."""
+    texts = [json.dumps(t) if isinstance(t, dict) else textwrap.dedent(t) for t in transcripts]
+    write(f"{folder}/cases.yaml", "\n---\n".join(texts).encode())
+    write(f"{folder}/assignment.yaml", settings)
+    return folder
+
+
+def dialogue(*turns, **keys):
+    """A transcript from the opening output and then input, output, input, output..."""
+    steps = [{"input": i, "output": o} for i, o in zip(turns[1::2], turns[2::2], strict=True)]
+    return {"steps": [{"output": turns[0]}, *steps], **keys}
+
+
+def processes_named(mark):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [int(path.parent.name)] * (mark.encode() in path.read_bytes())
+        except OSError:
+            continue
+    return found

@@ -1,0 +1,259 @@
+"""Real programs on a real terminal: when they wait, how they end, and what is left."""
+
+import os
+import sys
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import letterproof
+from support import c_source, compiled, dialogue, need, processes_named, suite_of, write
+
+ASK = 'char s[5000]; printf("> "); fgets(s, sizeof s, stdin); printf("got %s", s);'
+ASKED = dialogue("> ", "hi", "got hi\n")
+
+
+def case_of(transcript, program, settings=""):
+    command = [compiled(c_source(program))] if isinstance(program, str) else program
+    [case] = letterproof.check(suite_of(transcript, settings=settings), command=command).cases
+    return case
+
+
+def python(source):
+    return [sys.executable, "-c", source]
+
+
+@pytest.mark.parametrize(
+    ("transcript", "body", "verdict", "step"),
+    [
+        (ASKED, ASK, "pass", None),
+        (ASKED, ASK + "return 7;", "pass", None),
+        (ASKED | {"status": 7}, ASK + "return 7;", "pass", None),
+        (ASKED | {"status": 0}, ASK + "return 7;", "wrong-status", 2),
+        (ASKED, ASK + "getchar();", "still-waiting", 2),
+        (ASKED | {"end": "waits"}, ASK + "getchar();", "pass", None),
+        (ASKED | {"end": "waits"}, ASK, "exited-early", 2),
+        (ASKED | {"end": "waits"}, ASK + "usleep(600000);", "exited-early", 2),
+        (ASKED | {"end": "waits"}, ASK + "pause();", "timeout", 2),
+        (ASKED, 'printf("> ");', "exited-early", 1),
+        (ASKED, 'printf("> "); fflush(stdout); usleep(400000);', "exited-early", 1),
+        (ASKED, 'printf(">"); fflush(stdout); usleep(300000); getchar();', "wrong-output", 1),
+        (ASKED, 'printf(">");', "wrong-output", 1),
+        (ASKED, ASK + 'puts("more");', "wrong-output", 2),
+        (ASKED, ASK + "abort();", "crash", 2),
+        (ASKED, 'puts("wrong"); raise(SIGSEGV);', "crash", 1),
+        (ASKED, 'puts("wrong"); for (;;);', "timeout", 1),
+        (ASKED, "raise(SIGSTOP);", "timeout", 1),
+        (ASKED, 'for (;;) puts("again");', "output-limit", 1),
+        (ASKED, ASK.replace('printf("> ")', 'fputs("> ", stderr)'), "pass", None),
+        (
+            ASKED,
+            ASK.replace('"> ");', '">"); fflush(0); usleep(300000); printf(" ");'),
+            "pass",
+            None,
+        ),
+        (ASKED, ASK.replace("stdin", 'fopen("/dev/tty", "r")'), "pass", None),
+        (ASKED, 'system("stty echo");' + ASK, "pass", None),
+        ({"steps": [{"input": "hi", "output": "> got hi\n"}]}, ASK, "wrong-output", 1),
+    ],
+)
+def test_verdicts(any_driver, transcript, body, verdict, step):
+    case = case_of(transcript, body, "limits: {cpu: 0.5, wall: 3}")
+    assert (case.verdict, case.step) == (verdict, step), case
+    assert (case.signal is not None) == (verdict == "crash")
+
+
+def test_every_control_character_reaches_the_program():
+    codes = [code for code in [*range(32), 127] if code != 10]
+    body = 'int c; while ((c = getchar()) != 10) printf("%d ", c);'
+    typed = "".join(f"\\x{code:02x}" for code in codes)
+    printed = "".join(f"{code} " for code in codes)
+    assert case_of(f'steps: [{{input: "{typed}", output: "{printed}"}}]', body).verdict == "pass"
+
+
+def test_the_longest_line_arrives_whole():
+    assert case_of(dialogue("> ", "x" * 4095, "got " + "x" * 4095 + "\n"), ASK).verdict == "pass"
+
+
+def test_end_of_input_is_sent_when_asked_for(any_driver):
+    steps = [{"input": "a", "output": "a\n"}, {"input": "", "output": "\n"}, {"eof": True}]
+    assert case_of({"steps": steps}, ["cat"]).verdict == "pass"
+
+
+THREADED = """
+import sys, threading, time
+def prompt():
+    print(">", end="", flush=True); time.sleep(0.3); print(" ", end="", flush=True)
+threading.Thread(target=prompt).start()
+print("got", sys.stdin.readline().strip())
+"""
+POLLER = """
+char s[99] = ""; printf("> "); fflush(stdout); fcntl(0, F_SETFL, O_NONBLOCK);
+while (read(0, s, 98) < 0) usleep(5000);
+printf("got %s", s);
+"""
+
+
+@pytest.mark.parametrize("program", [python(THREADED), POLLER], ids=["thread", "poller"])
+def test_what_the_kernel_cannot_settle_still_passes(program):
+    assert case_of(ASKED, program).verdict == "pass"
+
+
+def test_a_guess_is_reported():
+    assert case_of(ASKED, POLLER).guessed
+    assert case_of(dialogue("? ", "hi", "got hi\n"), POLLER).verdict == "wrong-output"
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "struct pollfd p = {0, POLLIN}; poll(&p, 1, -1);",
+        "fd_set f; FD_ZERO(&f); FD_SET(0, &f); select(1, &f, 0, 0, 0);",
+    ],
+)
+def test_polling_the_terminal_is_waiting(wait):
+    case = case_of(ASKED, ASK.replace("fgets", f"fflush(stdout); {wait} fgets"))
+    assert (case.verdict, case.guessed) == ("pass", False)
+
+
+def test_a_programs_own_echo_is_dropped_once():
+    need("node")
+    write(
+        "echo.js",
+        """
+        const lines = require("readline").createInterface(process.stdin, process.stdout);
+        lines.on("line", (line) => { console.log(line); lines.prompt(); });
+        lines.prompt();
+        """,
+    )
+    right = dialogue("> ", "5", "5\n> ", "", "\n> ", end="waits")
+    assert case_of(right, ["node", "echo.js"]).verdict == "pass"
+    assert case_of(dialogue("> ", "5", "> ", end="waits"), ["node", "echo.js"]).failed
+
+
+def test_python_readline_is_followed():
+    program = python("import readline; print(input('> '))")
+    assert case_of(dialogue("> ", "5", "5\n"), program).verdict == "pass"
+
+
+SQLITE = ["sqlite3", "-init", "/dev/null", "-interactive"]
+DEBIAN = {
+    "bc": (["bc", "-q"], dialogue("", "5", "5\n", "2^70", "1180591620717411303424\n", "quit", "")),
+    "ed": (
+        ["ed", "-p", "*"],
+        dialogue("*", "a", "", "one", "", ".", "*", ",n", "1\tone\n*", "w f", "4\n*", "q", "")
+        | {"creates": {"f": "one\n"}, "status": 0},
+    ),
+    "sqlite3": (
+        SQLITE,
+        {
+            "steps": [
+                {"pattern": "(?s).*SQLite version .*sqlite> "},
+                {"input": "select 6 * 7,", "output": "   ...> "},
+                {"input": "'x';", "output": "42|x\nsqlite> "},
+                {"input": ".quit"},
+            ]
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", DEBIAN)
+def test_debian_programs_pass_and_fail_on_one_character(name, monkeypatch, tmp_path):
+    need(name)
+    monkeypatch.setenv("SQLITE_HISTORY", str(tmp_path / "history"))
+    command, transcript = DEBIAN[name]
+    case = case_of(transcript, command)
+    assert (case.verdict, case.guessed) == ("pass", False), case
+    for number, step in enumerate(transcript["steps"]):
+        if output := step.get("output"):
+            steps = list(transcript["steps"])
+            steps[number] = step | {"output": "#" + output[1:]}
+            case = case_of(transcript | {"steps": steps}, command)
+            assert (case.verdict, case.step, case.column) == ("wrong-output", number + 1, 1)
+
+
+def test_pipes_carry_bytes_and_keep_standard_error_apart():
+    transcript = "io: pipe\nsteps: [{input: !!binary AP8NCgQ=, output: !!binary AP8NCgQ=}]"
+    assert case_of(transcript, ["sh", "-c", "cat; echo noise >&2"]).verdict == "pass"
+    case = case_of(transcript, ["sh", "-c", "cat; echo; echo noise >&2"])
+    assert (case.verdict, case.stderr) == ("wrong-output", "noise\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"), [("cat", "pass"), ("true", "wrong-output"), ("yes", "output-limit")]
+)
+def test_large_piped_input_never_blocks(command, verdict):
+    text = "line\n" * 100_000
+    transcript = {"io": "pipe", "steps": [{"input": text, "output": text}]}
+    assert case_of(transcript, [command]).verdict == verdict
+
+
+def test_arguments_files_and_created_files():
+    transcript = dialogue("", args=["in/a.txt", "b.txt"], files={"in/a.txt": "text\n"})
+    assert case_of(transcript | {"creates": {"b.txt": "text\n"}}, ["cp"]).verdict == "pass"
+    case = case_of(transcript | {"creates": {"b.txt": "text"}}, ["cp"])
+    assert (case.verdict, case.column) == ("wrong-file", 5)
+    assert case_of(transcript | {"creates": {"c.txt": ""}}, ["cp"]).verdict == "wrong-file"
+    assert case_of(transcript | {"creates": {"b.txt": "text\n"}}, ["ln", "-s"]).failed
+
+
+def test_a_file_that_the_case_supplies_is_not_taken_from_here():
+    write("data.txt", "mine")
+    assert case_of(dialogue("mine"), ["cat", "data.txt"]).verdict == "pass"
+    assert (
+        case_of(dialogue("its", files={"data.txt": "its"}), ["cat", "data.txt"]).verdict == "pass"
+    )
+
+
+def test_each_case_starts_in_a_fresh_folder():
+    script = 'ls -A . "$TMPDIR" | grep -c x; mkdir -p x/y "$TMPDIR/../tmp/x"; chmod 0 x'
+    suite = suite_of({"steps": [{"output": "0\n"}]}, {"steps": [{"output": "0\n"}]})
+    script = script.replace('ls -A . "$TMPDIR"', '(ls -A; ls -A "$TMPDIR")')
+    assert letterproof.check(suite, command=["sh", "-c", script]).passed
+
+
+def test_nothing_outlives_its_case():
+    mark = str(uuid.uuid4())
+    body = "if (!fork()) { setsid(); signal(SIGHUP, SIG_IGN); if (!fork()) sleep(30); _exit(0); }"
+    command = [compiled(c_source(body + "usleep(50000);" + ASK)), mark]
+    case_of(ASKED, ["true"])
+    descriptors = os.listdir("/proc/self/fd")
+    assert case_of(ASKED, command).verdict == "pass"
+    assert processes_named(mark) == []
+    assert os.listdir("/proc/self/fd") == descriptors
+
+
+def test_a_program_inherits_three_descriptors():
+    body = (
+        'int n = 0; for (int fd = 0; fd < 99; fd++) n += fcntl(fd, F_GETFD) >= 0; printf("%d", n);'
+    )
+    assert case_of(dialogue("3"), body).verdict == "pass"
+
+
+def test_cpu_time_of_children_counts():
+    case = case_of(ASKED, "if (!fork()) for (;;); pause();", "limits: {cpu: 0.2, wall: 60}")
+    assert (case.verdict, "computing" in case.reason) == ("timeout", True)
+
+
+def test_addresses_are_the_same_in_every_run():
+    command = [compiled(c_source('printf("%p", &argc);'))]
+    assert len({case_of(dialogue(""), command).actual for _ in range(3)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("pattern", "verdict"),
+    [(r"a\d+\nb", "pass"), (r"a\d+", "wrong-output"), ("a.*b", "wrong-output")],
+)
+def test_a_pattern_matches_all_of_the_output(pattern, verdict):
+    transcript = {"steps": [{"pattern": pattern}]}
+    assert case_of(transcript, ["printf", r"a12\nb"]).verdict == verdict
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(case_of, transcript, ["printf", r"a12\nb"]).result().verdict == verdict
+
+
+def test_a_pattern_that_never_ends_is_our_error():
+    suite = suite_of({"steps": [{"pattern": "(a+)+b"}]})
+    result = letterproof.check(suite, command=["printf", "a" * 60])
+    assert (result.verdict, result.score, result.cases[0].verdict) == ("error", None, "error")
