@@ -19,6 +19,7 @@ from support import (
     cli,
     compiled,
     dialogue,
+    need,
     suite_of,
     write,
 )
@@ -132,6 +133,9 @@ def test_c_gets_the_maths_library_and_python_needs_no_build():
     [
         ["nowhere", "--", "true"],
         ["cootie", "gone.c"],
+        ["cootie", ""],
+        ["cootie", "x" * 300],
+        ["", RIGHT],
         ["cootie", "--", "./gone"],
         ["cootie", "--case", "A leg"],
         ["cootie", RIGHT, "--", "true"],
@@ -160,3 +164,12 @@ def test_endless_output_is_stopped_in_bounded_memory():
     verdict, kilobytes = pexpect.run(command).split()
     assert verdict == b"output-limit"
     assert int(kilobytes) < 100_000
+
+
+@pytest.mark.parametrize("settings", ["build: make game\nrun: ./game", "run: ./game"])
+def test_a_binary_beside_the_source_is_never_graded(settings):
+    need("make")
+    write("work/game.c", "nonsense")
+    compiled(c_source(""), "work/game")
+    result = letterproof.check(suite_of(dialogue(""), settings=settings), "work")
+    assert (result.verdict, result.score) == ("fail", 0)

@@ -54,6 +54,7 @@ def python(source):
             None,
         ),
         (ASKED, ASK.replace("stdin", 'fopen("/dev/tty", "r")'), "pass", None),
+        (ASKED, ASK + 'system("kill -SEGV $PPID");', "crash", 2),
         (ASKED, 'system("stty echo");' + ASK, "pass", None),
         ({"steps": [{"input": "hi", "output": "> got hi\n"}]}, ASK, "wrong-output", 1),
     ],
@@ -257,3 +258,34 @@ def test_a_pattern_that_never_ends_is_our_error():
     suite = suite_of({"steps": [{"pattern": "(a+)+b"}]})
     result = letterproof.check(suite, command=["printf", "a" * 60])
     assert (result.verdict, result.score, result.cases[0].verdict) == ("error", None, "error")
+
+
+def test_input_thrown_away_unread_is_typed_again():
+    dawdle = "fflush(0); for (int i = 0; i < 150; i++) usleep(5000); tcflush(0, 0);"
+    assert case_of(ASKED, ASK.replace("fgets", dawdle + "fgets")).verdict == "pass"
+    never_reads = f'printf("> "); {dawdle} sleep(1);'
+    assert case_of(dialogue("> ", end="waits"), never_reads).verdict == "exited-early"
+
+
+def test_a_crash_behind_a_shell_is_a_crash():
+    program = os.path.abspath(compiled(c_source(ASK + "raise(SIGSEGV);")))
+    assert case_of(ASKED, ["sh", "-c", f"exec 2>/dev/null; {program}; exit"]).signal == "SIGSEGV"
+
+
+@pytest.mark.parametrize(
+    ("script", "transcript", "verdict"),
+    [
+        ("ask((s) => done(s))", dialogue("> ", "", "[]\n"), "pass"),
+        ("ask((s) => setTimeout(done, 2500, s))", dialogue("> ", "a", "[a]\n"), "pass"),
+        ("ask(done); setTimeout(done, 100, 0)", dialogue("> ", "a", "[a]\n"), "wrong-output"),
+        ("ask(done); setTimeout(process.exit, 300)", dialogue("> ", end="waits"), "exited-early"),
+    ],
+)
+def test_node_with_timers_and_empty_lines(script, transcript, verdict):
+    need("node")
+    helpers = """
+        const lines = require("readline").createInterface(process.stdin, process.stdout);
+        const ask = (then) => lines.question("> ", then);
+        const done = (s) => { console.log(`[${s}]`); process.exit(); };
+    """
+    assert case_of(transcript, ["node", "-e", helpers + script]).verdict == verdict

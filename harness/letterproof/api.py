@@ -26,8 +26,7 @@ def check(
     if isinstance(command, str):
         raise InputError("command is a string", 'Pass a list of words: ["python3", "game.py"].')
     chosen = select_cases(load_suite(suite), [cases] if isinstance(cases, str) else cases)
-    path = None if submission is None else Path(submission)
-    return checking.check(chosen, path, tuple(map(str, command)))
+    return checking.check(chosen, submission, tuple(map(str, command)))
 
 
 def report(result: Result) -> str:

@@ -36,7 +36,7 @@ def check(
     from letterproof.suite.discovery import load_suite, select_cases
 
     loaded = select_cases(load_suite(suite), cases)
-    result = checking.check(loaded, None if submission is None else Path(submission), command)
+    result = checking.check(loaded, submission, command)
     if as_json:
         print(json.dumps(result_object(result), indent=1))
     else:

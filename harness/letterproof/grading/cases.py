@@ -10,8 +10,9 @@ from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import counted
 from letterproof.model.transcript import Transcript
 from letterproof.programs.commands import own_command, program_for
-from letterproof.programs.host import Host, Program
+from letterproof.programs.host import Host
 from letterproof.programs.play import play
+from letterproof.programs.program import Program
 
 
 def own_program(suite: Suite, command: Command = ()) -> Program:

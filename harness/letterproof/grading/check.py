@@ -4,22 +4,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from letterproof.grading.cases import own_program, run_cases
+from letterproof.grading.preparing import prepare
 from letterproof.grading.scores import score_cases, unscored, zero
 from letterproof.grading.submissions import load_submission
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.results import Result
 from letterproof.model.submission import Submission
-from letterproof.programs.build import build, tool_version
-from letterproof.programs.commands import UnclearSubmission, commands_for, program_for
+from letterproof.programs.commands import UnclearSubmission
 from letterproof.programs.host import Host
 
 
-def check(suite: Suite, submission: Path | None, command: Command) -> Result:
+def check(suite: Suite, submission: str | Path | None, command: Command) -> Result:
+    if submission == "":
+        raise InputError("the submission's name is empty", "Name a file or a folder.")
     if submission and command:
         raise InputError("both a submission and a command are named", "Name one of them.")
     if submission:
-        return check_submission(suite, load_submission(submission, suite.assignment))
+        return check_submission(suite, load_submission(Path(submission), suite.assignment))
     return check_own_program(suite, command)
 
 
@@ -49,21 +51,10 @@ def check_submission(suite: Suite, submission: Submission) -> Result:
 
 def _build_and_run(host: Host, suite: Suite, submission: Submission) -> Result:
     assignment = suite.assignment
-    files = {**submission.files, **assignment.provide}
-    build_command: Command
-    run_command: Command
-    if submission.executable:
-        build_command, run_command = (), (f"./{submission.executable}",)
-    else:
-        build_command, run_command = commands_for(assignment, files)
-    built = compiler = None
-    if build_command:
-        compiler = tool_version(host, build_command[0])
-        built, files = build(host, build_command, files)
-    if built and not built.ok:
-        result = zero(assignment, "the build failed")
-    else:
-        program = program_for(run_command, assignment.limits, files)
-        cases = run_cases(host, program, suite.transcripts, is_reference=False)
+    prepared = prepare(host, assignment, submission)
+    if prepared.program:
+        cases = run_cases(host, prepared.program, suite.transcripts, is_reference=False)
         result = score_cases(assignment, list(cases))
-    return replace(result, build=built, compiler=compiler)
+    else:
+        result = zero(assignment, "the build failed")
+    return replace(result, build=prepared.build, compiler=prepared.compiler)

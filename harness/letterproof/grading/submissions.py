@@ -15,7 +15,7 @@ LARGEST_SUBMISSION = 64 * MB
 MOST_FILES = 2000
 _LITTER_NAMES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 _LITTER_ENDINGS = ("~", ".swp", ".swo", ".bak", ".pyc", ".dsym", ":zone.identifier")
-_BINARY_MARKS = (b"\x7fELF", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+BINARY_MARKS = (b"\x7fELF", b"!<arch>\n", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
 class UnreadableSubmission(Exception):
@@ -32,7 +32,7 @@ def is_litter(name: str) -> bool:
 
 def load_submission(path: Path, assignment: Assignment) -> Submission:
     """A source file, a folder or an executable that the user named."""
-    if path.is_dir():
+    if os.path.isdir(path):
         try:
             return arrange(read_folder(path), assignment)
         except UnreadableSubmission as problem:
@@ -40,10 +40,10 @@ def load_submission(path: Path, assignment: Assignment) -> Submission:
     content = read_bytes(path, LARGEST_SUBMISSION)
     if path.name in assignment.submit or path.name.endswith(SOURCE_SUFFIXES):
         return arrange_lone_file(path.name, content, assignment)
-    if not os.access(path, os.X_OK):
+    if not os.access(path, os.X_OK) or not content.startswith((b"#!", *BINARY_MARKS)):
         raise InputError(
             f"{shown(path)} is neither a source file nor executable",
-            "Name a .c, .cpp, .py or .java file, a folder, or a program (chmod +x).",
+            "Name a source file, a folder, or a program (chmod +x; a script needs #!).",
         )
     return Submission({path.name: File(content, executable=True)}, executable=path.name)
 
@@ -117,6 +117,6 @@ def _problem(files: Files, assignment: Assignment) -> str:
     if not any(files[name].content.strip() for name in names):
         return f"{names[0]} is empty"
     for name in assignment.submit:
-        if files[name].content.startswith(_BINARY_MARKS):
+        if files[name].content.startswith(BINARY_MARKS):
             return f"{name} is a compiled program, not source"
     return ""

@@ -46,7 +46,8 @@ def standing(transcript: Transcript, index: int, output: bytes) -> Match:
         return Match.PARTIAL if may_grow_right else Match.WRONG
     if index == len(exchanges) - 1:
         return Match.PARTIAL if transcript.end is End.EXITS else Match.OPEN
-    return Match.WHOLE if isinstance(step.output, bytes) else Match.OPEN
+    # No output yet is no sign that the program is ready.
+    return Match.WHOLE if output and isinstance(step.output, bytes) else Match.OPEN
 
 
 def judge(transcript: Transcript, recording: Recording, limits: Limits) -> CaseResult:

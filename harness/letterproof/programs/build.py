@@ -2,15 +2,15 @@
 
 import re
 import shlex
-from dataclasses import replace
 
 from letterproof.model.assignment import MB, Command, Files, Limits
 from letterproof.model.errors import HarnessError
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Build
 from letterproof.model.text import decode
-from letterproof.programs.host import Host, Program
+from letterproof.programs.host import Host
 from letterproof.programs.pipe import play_on_pipes
+from letterproof.programs.program import Program
 
 BUILD_LIMITS = Limits(
     cpu=30, wall=60, memory=2048 * MB, output=4 * MB, file_size=64 * MB, processes=512
@@ -40,8 +40,8 @@ def succeeded(recording: Recording) -> bool:
 def build(host: Host, command: Command, files: Files) -> tuple[Build, Files]:
     """The outcome, and the folder's files after a build that worked."""
     recording = run_tool(host, command, files)
-    log = decode(recording.replies[0]).replace(f"{host.work.path}/", "")
-    log = re.sub(rf"{re.escape(str(host.temporary.path))}/cc\w+\.", "temporary.", log)
+    log = decode(recording.replies[0]).replace(f"{host.seen_as(host.work)}/", "")
+    log = re.sub(rf"{re.escape(host.seen_as(host.temporary))}/cc\w+\.", "temporary.", log)
     if len(log) > _LONGEST_LOG:
         log = _cut(log)
     if recording.ending in _STOPPED:
@@ -62,8 +62,7 @@ def tool_version(host: Host, tool: str) -> str | None:
     if not path.startswith("/"):
         return None
     if path not in _versions:
-        limits = replace(BUILD_LIMITS, wall=10)
-        recording = play_on_pipes(host, Program((tool, "--version"), limits), b"", merge=True)
+        recording = run_tool(host, (tool, "--version"), {})
         first_line = decode(recording.replies[0]).partition("\n")[0]
         _versions[path] = first_line if succeeded(recording) else ""
     return _versions[path] or None

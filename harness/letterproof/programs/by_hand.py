@@ -8,7 +8,7 @@ from pathlib import Path
 from letterproof.model.assignment import Command
 from letterproof.programs.commands import own_command
 from letterproof.programs.folder import Folder
-from letterproof.programs.host import Program
+from letterproof.programs.program import Program
 
 
 def run_by_hand(program: Program, arguments: Command) -> int:

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from letterproof.model.assignment import MB, Assignment, Command, Files, Limits
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode
-from letterproof.programs.host import Program
+from letterproof.programs.program import Program
 
 C_SUFFIXES = (".c",)
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")

@@ -1,138 +1,155 @@
 """Playing a program on a terminal: listen until it waits, type a line, and so on."""
 
-import os
 import select
 import time
 from collections.abc import Callable, Iterable
 
 from letterproof.model.recording import Ending, Match, Recording
 from letterproof.model.transcript import Input
-from letterproof.programs.host import Host, Program, Run
+from letterproof.programs.host import Host
+from letterproof.programs.program import Program
+from letterproof.programs.run import Run
 from letterproof.programs.terminal import Terminal
-from letterproof.programs.waiting import Observer, Stance, kernel_answers
+from letterproof.programs.waiting import Observer, Stance
 
 # Given the number of a reply and its output so far.
 Expectation = Callable[[int, bytes], Match]
 
 # Where the kernel cannot settle it: how many seconds of silence pass for waiting.
-_GRACE = {Match.WHOLE: 0.0, Match.WRONG: 0.0, Match.OPEN: 0.4, Match.PARTIAL: 2.0}
+_GRACE = {Match.WHOLE: 0.0, Match.WRONG: 0.0, Match.OPEN: 0.75}
+# A pending timer is given its chance, until it has proved so many times to print nothing.
+_TIMER_GRACE, _TIMER_CHANCES = 0.25, 3
 # A program that keeps waking without a word may be looping over non-blocking reads.
 _RESTLESS_AFTER = 0.3
-_QUICK_LOOKS = 3
 _LONGEST_PAUSE_MS = 10
 
 
 class Dialogue:
-    def __init__(self, run: Run, terminal: Terminal) -> None:
+    def __init__(self, run: Run, terminal: Terminal, expectation: Expectation) -> None:
+        self.replies: list[bytes] = []
+        self.guessed = False
         self._run = run
         self._terminal = terminal
+        self._expectation = expectation
         self._observer = Observer(terminal, run.descendants)
-        self._asks_kernel = kernel_answers()
         self._events = select.poll()
         self._events.register(terminal.master, select.POLLIN)
         self._events.register(run.report_descriptor, select.POLLIN)
-        self._output = self._early_output = b""
-        self._room = run.limits.output
-        self._echoes = False
+        self._output = b""
+        self._next_output = b""  # read just after a line typed on a guess was taken
+        self._echo: tuple[bytes, ...] = ()  # the forms that its own echo of the line can take
+        self._echoes: bool | None = None
         self._polls = False
-        self.guessed = False
+        self._idle_timers = 0
 
-    def play(self, inputs: Iterable[Input], expectation: Expectation) -> list[bytes]:
-        replies: list[bytes] = []
+    def play(self, inputs: Iterable[Input]) -> None:
         upcoming = iter(inputs)
-        echo: tuple[bytes, ...] = ()
-
-        def reply() -> bytes:
-            own_echo = next((line for line in echo if self._output.startswith(line)), b"")
-            return self._output[len(own_echo) :]
-
-        def match() -> Match:
-            if any(line.startswith(self._output) and line != self._output for line in echo):
-                return Match.PARTIAL
-            return expectation(len(replies), reply())
-
+        sure = self._listen(self._match)
         while True:
-            sure = self._listen(match)
             typed = next(upcoming, None)
-            keys = () if self._run.ending else self._terminal.keystrokes(typed or b"")
-            if not sure:
-                self._offer(next(filter(None, keys)))
-            last = typed is None or self._run.ending or match() is Match.WRONG
-            replies.append(reply())
+            while True:
+                self._drain()
+                # After the last step, an empty line can test that it really waits.
+                keys = () if self._run.ending else self._terminal.keystrokes(typed or b"")
+                if sure or not keys or self._offer(keys[0] or keys[1]):
+                    break
+                sure = self._listen(self._match)
+            last = typed is None or self._run.ending or self._match() is Match.WRONG
+            self.replies.append(self._reply())
             if last:
-                return replies
-            self._output = b""
+                return
+            self._output, self._next_output, self._echo = self._next_output, b"", ()
             self._run.begin_step()
-            echo = self._type(keys, first_is_typed=not sure)
+            if sure:
+                self._send(keys[0] or keys[1])
+            if len(keys) > 1:
+                self._finish_edited_line(*keys)
+            sure = self._observer.soon_waits() or self._listen(self._match)
 
-    def _type(self, keys: tuple[bytes, ...], first_is_typed: bool) -> tuple[bytes, ...]:
-        """Returns the forms that the program's own echo of the line can take."""
-        first, *rest = filter(None, keys)
-        if not first_is_typed:
-            self._send(first)
-        if len(keys) == 1:
-            return ()
-        text = keys[0]
-        if rest:
+    def _reply(self) -> bytes:
+        for echo in self._echo:
+            if self._output.startswith(echo):
+                return self._output[len(echo) :]
+        return self._output
+
+    def _match(self) -> Match:
+        for echo in self._echo:
+            if self._echoes and echo.startswith(self._output) and echo != self._output:
+                return Match.PARTIAL
+        return self._expectation(len(self.replies), self._reply())
+
+    def _finish_edited_line(self, text: bytes, enter: bytes) -> None:
+        if text:
             # Only what is printed before Enter is an echo: bc answers 5 with 5.
             self._listen(lambda: Match.WHOLE if self._output == text else Match.OPEN)
+            self._drain()
             self._echoes = self._output == text
-            self._send(rest[0])
+            self._send(enter)
         if self._echoes:
-            return text + b"\r\n", text + b"\n"
-        return ()
+            self._echo = text + b"\r\n", text + b"\n"
+        elif self._echoes is None:  # only empty lines so far; a bare \n could be its answer
+            self._echo = (b"\r\n",)
 
     def _listen(self, match: Callable[[], Match]) -> bool:
         """Until the program waits or ends. False if only silence says that it waits."""
-        looks = 0
-        quiet_since = time.monotonic()
-        restless = 0.0
+        pause = self._observer.first_pause
+        quiet_since, restless = time.monotonic(), 0.0
         while not self._run.ending:
             looked_at = time.monotonic()
-            if self._take_output(min(max(looks - _QUICK_LOOKS, 0), _LONGEST_PAUSE_MS)):
-                looks, quiet_since, restless = 0, time.monotonic(), 0.0
+            if self._take_output(pause):
+                if not self._run.ending and self._observer.soon_waits():
+                    break
+                pause, quiet_since, restless = self._observer.first_pause, time.monotonic(), 0.0
                 continue
-            if self._asks_kernel and self._observer.surely_waits():
-                break
-            looks += 1
-            if looks <= _QUICK_LOOKS:
-                os.sched_yield()
-                continue
+            pause = min(pause + 1, _LONGEST_PAUSE_MS)
             stance = self._observer.stance()
             if stance is Stance.WAITS:
                 break
-            if self._take_output(0) or self._terminal.has_pending_input():
-                quiet_since, restless = time.monotonic(), 0.0
-                continue
             now = time.monotonic()
+            if self._take_output(0) or self._terminal.has_pending_input():
+                pause, quiet_since, restless = 1, now, 0.0
+                continue
             if stance is Stance.RESTLESS:
                 restless += now - looked_at
                 if match() is Match.PARTIAL or (restless < _RESTLESS_AFTER and not self._polls):
                     continue
-            if stance is not Stance.BUSY and now - quiet_since >= _GRACE[match()]:
+            if stance is not Stance.BUSY and now - quiet_since >= self._grace(stance, match()):
                 if stance is not Stance.WAITS_WITH_TIMER:
-                    return bool(self._run.ending)
+                    return False
                 self.guessed = True
+                self._idle_timers += 1
                 break
-        while not self._run.ending and self._take_output(0):
-            pass
         return True
 
-    def _offer(self, keys: bytes) -> None:
-        """Type on a guess. Until the program takes the input, its output is of the same step."""
+    def _grace(self, stance: Stance, match: Match) -> float:
+        if match is Match.PARTIAL:
+            return self._run.limits.wall / 2
+        timed = stance is Stance.WAITS_WITH_TIMER and self._idle_timers < _TIMER_CHANCES
+        return max(_GRACE[match], _TIMER_GRACE * timed)
+
+    def _offer(self, keys: bytes) -> bool:
+        """Type on a guess. Until the program takes the input, its output is of the same step.
+
+        False if the program threw the input away unread.
+        """
+        reads_before = self._observer.reads_made()
         self._send(keys)
         while not self._run.ending:
             ready = dict(self._events.poll(1))
             printed = self._terminal.read()
             if not self._terminal.has_pending_input():
-                self._early_output = printed
+                if not self._observer.has_read_since(reads_before):
+                    self._keep(printed)
+                    return False
+                self._next_output = printed
                 self.guessed = self._polls = True
-                return
+                return True
             self._keep(printed)
             if self._run.report_descriptor in ready and not self._run.ending:
                 self._run.collect()
             self._run.enforce_limits()
         self._drain()
+        return True
 
     def _send(self, keys: bytes) -> None:
         while not self._run.ending and (keys := self._terminal.send(keys)):
@@ -140,38 +157,35 @@ class Dialogue:
 
     def _take_output(self, milliseconds: int) -> bool:
         """Whether the program printed or ended."""
-        printed, self._early_output = self._early_output, b""
-        for ready, _ in self._events.poll(0 if printed else milliseconds):
+        printed = b""
+        for ready, _ in self._events.poll(milliseconds):
             if ready == self._run.report_descriptor:
                 self._run.collect()
             else:
-                printed += self._terminal.read()
+                printed = self._terminal.read()
         self._keep(printed)
         self._run.enforce_limits()
-        if self._run.ending:
-            self._drain()
         return bool(printed or self._run.ending)
 
     def _drain(self) -> None:
-        while self._room >= 0 and (printed := self._terminal.read()):
+        while self._run.ending is not Ending.OUTPUT_LIMIT and (printed := self._terminal.read()):
             self._keep(printed)
 
     def _keep(self, printed: bytes) -> None:
-        self._output += printed[: max(self._room, 0)]
-        self._room -= len(printed)
-        if self._room < 0:
-            self._run.stop(Ending.OUTPUT_LIMIT)
-            self._run.ending = Ending.OUTPUT_LIMIT
+        run = self._run
+        room = run.limits.output - run.printed
+        self._output += printed[: max(room, 0)]
+        run.printed += len(printed)
+        if len(printed) > room:
+            run.stop(Ending.OUTPUT_LIMIT)
+            run.ending = Ending.OUTPUT_LIMIT  # even if it had ended by itself
 
 
 def play_on_terminal(
     host: Host, program: Program, inputs: Iterable[Input], expectation: Expectation
 ) -> Recording:
     with Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
-        dialogue = Dialogue(run, terminal)
-        replies = dialogue.play(inputs, expectation)
-        # A program that took a line typed only as a test was waiting, whatever it did next.
-        ending = run.ending or Ending.WAITING
-    if run.ending in (Ending.CPU_LIMIT, Ending.MEMORY_LIMIT, Ending.FILE_LIMIT):
-        ending = run.ending
-    return Recording(tuple(replies), ending, run.status, guessed=dialogue.guessed)
+        dialogue = Dialogue(run, terminal, expectation)
+        dialogue.play(inputs)
+    ending = run.ending or Ending.WAITING
+    return Recording(tuple(dialogue.replies), ending, run.status, guessed=dialogue.guessed)

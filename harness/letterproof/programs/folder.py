@@ -1,7 +1,6 @@
 """The working folder. It is touched only while no program runs, except to be measured."""
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,29 +10,36 @@ from letterproof.model.assignment import File, Files
 # Files are dated in the past, so that any write shows in their modification time.
 _PLACED_AT = 10**18
 _LONGEST_PATH = 1024
+_BLOCK = 4096
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
+        path.mkdir()
         self.path = path
+        self.owner: int | None = None  # the user id that programs run as, if not ours
         self._placed: Files | None = None
-        self._as_placed: list[tuple[object, ...]] = []
+        self._placed_size = 0
+        self._as_placed: list[tuple[str, tuple[int, ...]]] = []
 
     def fill(self, files: Files) -> None:
         """Make the folder hold exactly these files."""
         if files == self._placed and self._is_as_placed():
             return
         self._placed = None
-        remove_tree(self.path)
-        self.path.mkdir()
+        empty(self.path)
         for name, file in files.items():
             path = self.path / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(file.content)
             path.chmod(0o755 if file.executable else 0o644)
-        for entry, _ in self._entries():
+        entries = dict(self._entries())
+        for entry in entries:
             os.utime(entry, ns=(_PLACED_AT, _PLACED_AT))
-        self._placed, self._as_placed = files, self._signature()
+            if self.owner is not None:
+                os.chown(entry, self.owner, self.owner)
+        self._placed_size = sum(status.st_size + _BLOCK for status in entries.values())
+        self._placed, self._as_placed = files, [(entry, _stamp(entry)) for entry in entries]
 
     def read(self, name: str, most: int) -> bytes | None:
         """A regular file's first bytes. A link could lead out of the folder, and is no file."""
@@ -56,21 +62,20 @@ class Folder:
 
     def exceeds(self, most: int) -> bool:
         """Whether a program has added more than so many bytes. Each entry counts for a block."""
-        room = most + sum(len(file.content) + 4096 for file in (self._placed or {}).values())
+        if self._is_as_placed():
+            return False
+        room = most + self._placed_size
         for _, status in self._entries():
-            room -= status.st_size + 4096
+            room -= status.st_size + _BLOCK
             if room < 0:
                 return True
         return False
 
     def _is_as_placed(self) -> bool:
-        return self._signature() == self._as_placed
-
-    def _signature(self) -> list[tuple[object, ...]]:
-        return [
-            (path, s.st_ino, s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns)
-            for path, s in self._entries()
-        ]
+        try:
+            return all(_stamp(entry) == stamp for entry, stamp in self._as_placed)
+        except OSError:
+            return False
 
     def _entries(self) -> Iterator[tuple[str, os.stat_result]]:
         pending = [str(self.path)]
@@ -85,20 +90,28 @@ class Folder:
                 continue
 
 
-def remove_tree(root: Path) -> None:
-    """Remove a folder, even if it holds folders with mode 0 or is thousands deep."""
-    if not os.path.lexists(root):
-        return
-    if root.is_symlink() or not root.is_dir():
-        root.unlink()
-        return
+def _stamp(path: str) -> tuple[int, ...]:
+    status = os.lstat(path)
+    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def empty(root: Path) -> None:
+    """Empty a folder, even if it holds folders with mode 0 or is thousands deep."""
+    root.mkdir(exist_ok=True)
     root.chmod(0o700)
     pending = [root]
     while pending:
-        folder = pending.pop()
-        for entry in list(os.scandir(folder)):
+        for entry in list(os.scandir(pending.pop())):
             if entry.is_dir(follow_symlinks=False):
                 os.chmod(entry.path, 0o700)
                 # Lifted to the top, so that no path grows too long to name.
                 pending.append(Path(entry.path).rename(root / os.urandom(8).hex()))
-    shutil.rmtree(root)
+            else:
+                os.unlink(entry.path)
+    for entry in list(os.scandir(root)):
+        os.rmdir(entry.path)
+
+
+def remove_tree(root: Path) -> None:
+    empty(root)
+    root.rmdir()

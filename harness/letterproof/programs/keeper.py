@@ -1,10 +1,10 @@
 """The keeper: the parent of every program that we run.
 
-    letterproof ── socket ── keeper ── the program, and whatever it starts
+    letterproof -- socket -- keeper -- the program, and whatever it starts
 
 It starts one program at a time, adopts its orphans, kills them all when the program ends or
-letterproof goes away, and then reports the exit status and the resources used. It is run from
-its source text and imports nothing of ours, so it knows no expected output.
+letterproof goes away, and then reports the exit status and the resources used. Programs inherit
+its limits. It is run from its source text and imports nothing of ours, so it knows no answers.
 """
 
 import contextlib
@@ -18,10 +18,11 @@ import signal
 import socket
 import sys
 import termios
-from typing import Any, NoReturn
+from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 _ADDR_NO_RANDOMIZE = 0x40000
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -34,9 +35,11 @@ def send(channel: socket.socket, message: Any, descriptors: tuple[int, ...] = ()
 
 
 def receive(channel: socket.socket) -> tuple[Any, list[int]]:
-    header, descriptors, _, _ = socket.recv_fds(channel, 4, 3)
+    header, descriptors, _, _ = socket.recv_fds(channel, 4, 4)
     if len(header) < 4:
         raise EOFError
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
     body = channel.recv(int.from_bytes(header, "big"), socket.MSG_WAITALL)
     return marshal.loads(body), descriptors
 
@@ -44,10 +47,9 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
 class Keeper:
     def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
+        self.settings = receive(channel)[0]
         self.child_signals, wakeup = os.pipe()
-        self.start_errors, self.start_error_writer = os.pipe()
-        for descriptor in (wakeup, self.start_errors):
-            os.set_blocking(descriptor, False)
+        os.set_blocking(wakeup, False)
         # Programs inherit ignored and blocked signals, so start from a clean slate.
         for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
             signal.signal(number, signal.SIG_DFL)
@@ -55,6 +57,8 @@ class Keeper:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         os.umask(0o022)
+        for kind, limit in self.settings["rlimits"]:
+            resource.setrlimit(kind, (limit, limit))
         if sys.platform == "linux":
             _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
             # So that an uninitialised variable holds the same rubbish in every run.
@@ -71,72 +75,83 @@ class Keeper:
 
     def run(self, launch: dict[str, Any], descriptors: list[int]) -> dict[str, Any]:
         self.cpu, self.memory = 0.0, 0
-        program = os.fork()
-        if not program:
-            self.become(launch, descriptors)
-        for descriptor in descriptors:
-            os.close(descriptor)
         try:
-            status = self.watch(program, launch["cpu"])
+            os.chdir(self.settings["folder"])
+            environment = self.settings["environment"] | launch["environment"]
+            start = self.spawn if self.settings["spawns"] else self.fork
+            program = start(launch["path"], launch["command"], environment, descriptors)
+        except OSError as error:
+            return {"error": error.strerror}
+        finally:
+            for descriptor in descriptors:
+                os.close(descriptor)
+        try:
+            status = self.watch(program)
         finally:
             self.kill_all(program)
-        error = ""
-        with contextlib.suppress(BlockingIOError):
-            error = os.read(self.start_errors, 4096).decode(errors="replace")
-        return {"status": status, "cpu": self.cpu, "memory": self.memory, "error": error}
+        return {"status": status, "cpu": self.cpu, "memory": self.memory}
 
-    def become(self, launch: dict[str, Any], descriptors: list[int]) -> NoReturn:
-        try:
-            os.setsid()
-            for target, descriptor in enumerate(descriptors):
-                os.dup2(descriptor, target)
-                os.close(descriptor)
-            if os.isatty(0):
-                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-            os.chdir(launch["folder"])
-            for kind, soft, hard in launch["rlimits"]:
-                resource.setrlimit(kind, (soft, hard))
-            os.execve(launch["path"], launch["command"], launch["environment"])
-        except BaseException as error:
-            os.write(self.start_error_writer, str(getattr(error, "strerror", error)).encode())
-        finally:
-            os._exit(127)
+    def spawn(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
+        """A millisecond quicker than a fork, but nothing can be done on the way."""
+        actions: list[Any] = [(os.POSIX_SPAWN_DUP2, descriptors[n], n) for n in range(3)]
+        if os.isatty(descriptors[0]):
+            # Opened by a session leader, it becomes the controlling terminal.
+            reopen = os.POSIX_SPAWN_OPEN, 0, f"/proc/self/fd/{descriptors[0]}", os.O_RDWR, 0
+            actions = [reopen, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)]
+        return os.posix_spawn(path, command, environment, file_actions=actions, setsid=True)
 
-    def watch(self, program: int, cpu_limit: float) -> int | None:
+    def fork(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
+        failure, failure_writer = os.pipe()
+        if not (program := os.fork()):
+            try:
+                os.setsid()
+                for stream in range(3):
+                    os.dup2(descriptors[stream], stream)
+                if os.isatty(0):
+                    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+                os.execve(path, command, environment)
+            except BaseException as error:
+                os.write(failure_writer, str(getattr(error, "strerror", error)).encode())
+            finally:
+                os._exit(127)
+        os.close(failure_writer)
+        problem = os.read(failure, 4096)
+        os.close(failure)
+        if problem:
+            os.waitpid(program, 0)
+            raise OSError(0, problem.decode())
+        return program
+
+    def watch(self, program: int) -> int | None:
         """The program's wait status, or None if it has to be stopped."""
-        while self.cpu <= cpu_limit:
+        while self.cpu <= self.settings["cpu"]:
             ready = select.select([self.child_signals, self.channel.fileno()], [], [])[0]
             if self.child_signals not in ready:
                 receive(self.channel)
                 break
             os.read(self.child_signals, 4096)
-            while ended := self.reap(os.WNOHANG):
+            while (ended := self.reap(os.WNOHANG))[0]:
                 if ended[0] == program:
                     return ended[1]
         return None
 
-    def reap(self, options: int) -> tuple[int, int] | None:
-        try:
-            pid, status, usage = os.wait4(-1, options)
-        except ChildProcessError:
-            return None
-        if not pid:
-            return None
-        self.cpu += usage.ru_utime + usage.ru_stime
-        self.memory = max(self.memory, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    def reap(self, options: int) -> tuple[int, int]:
+        pid, status, usage = os.wait4(-1, options)
+        if pid:
+            self.cpu += usage.ru_utime + usage.ru_stime
+            self.memory = max(self.memory, usage.ru_maxrss * _RSS_UNIT)
         return pid, status
 
     def kill_all(self, program: int) -> None:
         kill(-program)
         # Those that left the group come to us as their parents die.
-        while True:
-            for child in children():
-                kill(-child)
-                kill(child)
-            if not self.reap(0):
-                return
-            while self.reap(os.WNOHANG):
-                pass
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                if not self.reap(os.WNOHANG)[0]:
+                    for child in children():
+                        kill(-child)
+                        kill(child)
+                    self.reap(0)
 
 
 def kill(target: int) -> None:

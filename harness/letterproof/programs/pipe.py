@@ -5,7 +5,9 @@ import select
 from contextlib import ExitStack
 
 from letterproof.model.recording import Ending, Recording
-from letterproof.programs.host import Host, Program, Run
+from letterproof.programs.host import Host
+from letterproof.programs.program import Program
+from letterproof.programs.run import Run
 
 _KEPT_STDERR = 64 * 1024
 _CHUNK = 65536

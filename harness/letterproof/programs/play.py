@@ -6,8 +6,9 @@ from letterproof.model.assignment import File
 from letterproof.model.recording import Match, Recording
 from letterproof.model.transcript import Channel, Script
 from letterproof.programs.dialogue import Expectation, play_on_terminal
-from letterproof.programs.host import Host, Program
+from letterproof.programs.host import Host
 from letterproof.programs.pipe import play_on_pipes
+from letterproof.programs.program import Program
 
 
 def expect_anything(reply: int, output: bytes) -> Match:

@@ -18,6 +18,10 @@ class Task(NamedTuple):
     def rests(self) -> bool:
         return self.state in (b"S", b"Z")
 
+    def input_blocks(self) -> bool:
+        flags = read(f"{self.folder}/fdinfo/0").partition(b"flags:")[2].split()
+        return not flags or not int(flags[0], 8) & os.O_NONBLOCK
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -37,7 +41,7 @@ def read(path: str) -> bytes:
 
 def _fields(stat: bytes) -> list[bytes]:
     """The fields of a `stat` file from the third on. The name before them may hold anything."""
-    return stat[stat.rfind(b")") + 2 :].split()
+    return stat[stat.rfind(b")") + 2 :].split(maxsplit=22)
 
 
 class Descendants:
@@ -45,6 +49,7 @@ class Descendants:
         self._children = f"/proc/{keeper}/task/{keeper}/children"
         self._open_files: list[int] = []
         self._first = b""
+        self.are_visible = os.access(self._children, os.R_OK)
 
     def close(self) -> None:
         while self._open_files:
@@ -60,13 +65,14 @@ class Descendants:
                 task = "/proc/{0}/task/{0}".format(int(self._first))
                 for path in (f"{task}/stat", f"{task}/children", self._children):
                     self._open_files.append(os.open(path, os.O_RDONLY))
-            stat, children, siblings = [os.pread(file, 1024, 0) for file in self._open_files]
+            stat, children, siblings = self._open_files
+            fields = _fields(os.pread(stat, 400, 0))
+            childless = not os.pread(children, 1, 0)
+            alone = childless and os.pread(siblings, 32, 0) == self._first
         except OSError:
             self.close()
             return None
-        fields = _fields(stat)
-        alone = fields[17] == b"1" and not children and siblings == self._first
-        return fields[0] if alone else None
+        return fields[0] if alone and fields[17] == b"1" else None
 
     def _processes(self) -> dict[int, list[str]]:
         """The folders of each process's tasks."""

@@ -6,10 +6,12 @@ import re
 import select
 import struct
 import termios
+from collections.abc import Callable
 from typing import Any
 
 import pexpect
 from pexpect.fdpexpect import fdspawn
+from pexpect.spawnbase import SpawnBase
 
 from letterproof.model.transcript import Input, Key
 
@@ -21,6 +23,9 @@ _OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
 
 
 class Terminal:
+    # fdspawn's own read polls first, which a non-blocking descriptor does not need.
+    _read: Callable[[Any, int], bytes] = staticmethod(SpawnBase.read_nonblocking)
+
     def __init__(self) -> None:
         self.master, self.slave = os.openpty()
         modes = termios.tcgetattr(self.slave)
@@ -45,8 +50,8 @@ class Terminal:
 
     def read(self) -> bytes:
         try:
-            return bytes(self._line.read_nonblocking(65536, timeout=0))
-        except (pexpect.TIMEOUT, pexpect.EOF, BlockingIOError):
+            return self._read(self._line, 8192)
+        except (BlockingIOError, pexpect.EOF):
             return b""
 
     def send(self, keys: bytes) -> bytes:
@@ -67,14 +72,13 @@ class Terminal:
             return (_END_OF_INPUT,)
         if not flags & termios.ICANON:
             return typed, b"\r"
-        if flags & termios.IEXTEN:
+        if flags & termios.IEXTEN and _CONTROL.search(typed):
             typed = _CONTROL.sub(lambda match: _QUOTE_NEXT + match[0], typed)
         return (typed + b"\n",)
 
-    def reads_block(self) -> bool:
+    def reads_wait_for_a_key(self) -> bool:
         modes = termios.tcgetattr(self.slave)
-        at_once = not modes[_LOCAL_FLAGS] & termios.ICANON and not modes[_KEYS][termios.VMIN]
-        return os.get_blocking(self.slave) and not at_once
+        return bool(modes[_LOCAL_FLAGS] & termios.ICANON or modes[_KEYS][termios.VMIN])
 
     def has_pending_input(self) -> bool:
         # Input reaches the slave asynchronously; polling it forces delivery.

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from functools import cache
 
 from letterproof.programs.system_calls import current_call
-from letterproof.programs.tasks import Descendants, Task
+from letterproof.programs.tasks import Descendants, Task, read
 from letterproof.programs.terminal import Terminal
 
 # The JVM's own threads wake on timers, but never print.
@@ -20,6 +20,7 @@ _HOUSEKEEPING = (
     b"VM Thread", b"VM Periodic", b"C1 Compiler", b"C2 Compiler", b"Sweeper thread",
     b"Monitor Deflati", b"Common-Cleaner", b"G1 ", b"Service Thread",
 )  # fmt: skip
+_GLANCES = 12
 
 
 class Stance(Enum):
@@ -35,26 +36,56 @@ class Observer:
         self._terminal = terminal
         self._descendants = descendants
         self._last_scan: list[Task] = []
+        self._asks_kernel = kernel_answers() and descendants.are_visible
+        self._glances = _GLANCES if self._asks_kernel else 0
 
-    def surely_waits(self) -> bool:
-        """The quick answer, for one task that is inside a read."""
+    @property
+    def first_pause(self) -> int:
+        """Milliseconds to listen before a full look. None, if a glance will never do."""
+        return 1 if self._glances else 0
+
+    def soon_waits(self) -> bool:
+        """The quick answer, for a single task that is about to be inside a read."""
         terminal = self._terminal
-        return (
-            terminal.is_being_read()
-            and not terminal.has_pending_input()
-            and self._descendants.lone_state() == b"S"
-            and terminal.is_being_read()
-        )
+        for _ in range(self._glances):
+            # Sleeping on the terminal would wake us for every line that the program prints.
+            os.sched_yield()
+            if terminal.is_being_read() and not terminal.has_pending_input():
+                state = self._descendants.lone_state()
+                if state is None:
+                    return False
+                if state == b"S" and terminal.is_being_read():
+                    return True
+        return False
+
+    def reads_made(self) -> list[bytes]:
+        """Changes when any task reads anything. Empty where the kernel does not count."""
+        tasks = self._descendants.scan() if self._asks_kernel else []
+        return [count for task in tasks if (count := read(f"{task.folder}/io").split(b"\n")[0])]
+
+    def has_read_since(self, before: list[bytes]) -> bool:
+        # A read is counted as it returns, which is after its input has left the terminal.
+        for _ in range(200):
+            resting = all(task.rests for task in self._descendants.scan())
+            if not before or self.reads_made() != before:
+                return True
+            if resting:
+                break
+            time.sleep(0.005)
+        return False
 
     def stance(self) -> Stance:
-        if not kernel_answers():
+        if not self._asks_kernel:
             return Stance.UNKNOWN
         pending = self._terminal.has_pending_input()
         tasks = self._descendants.scan()
         own = [task for task in tasks if not task.name.startswith(_HOUSEKEEPING)]
         stirred, self._last_scan = own != self._last_scan, own
-        if not tasks or not all(task.rests for task in tasks):
-            return Stance.BUSY if self._terminal.reads_block() else Stance.RESTLESS
+        if not tasks:
+            return Stance.BUSY
+        if not all(task.rests for task in tasks):
+            blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
+            return Stance.BUSY if blocks else Stance.RESTLESS
         calls = {task: current_call(task) for task in tasks if task.state == b"S"}
         reads = self._terminal.is_being_read() or any(
             call.watches(self._terminal.device) for call in calls.values()
@@ -63,6 +94,7 @@ class Observer:
             return Stance.RESTLESS if stirred else Stance.BUSY
         if self._descendants.scan() != tasks:
             return Stance.BUSY
+        self._glances = _GLANCES if len(tasks) == 1 else 0
         if len(calls) == 1 and self._terminal.is_being_read():
             return Stance.WAITS
         if any(calls[task].has_timeout for task in own if task in calls):

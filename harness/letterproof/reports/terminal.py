@@ -74,7 +74,9 @@ def _heading(outcome: Outcome, text: str) -> Line:
 
 def _evidence(case: CaseResult, width: int) -> list[Line]:
     difference = case.difference
-    if not difference:
+    if not difference or (
+        case.verdict is Verdict.WRONG_FILE and not (case.expected or case.actual)
+    ):
         return []
     stopped_short = case.verdict not in (
         Verdict.WRONG_OUTPUT,
@@ -101,7 +103,7 @@ def _log(text: str) -> list[Line]:
 
 def _build(result: Result, view: View) -> list[Line]:
     build = result.build
-    if not build or (build.ok and not build.log.strip()):
+    if not build or (build.ok and "warning" not in build.log.lower()):
         return []
     command: Line = [("faint", f"    $ {inert(shorten(build.command, 400))}")]
     if build.ok:

@@ -64,7 +64,7 @@ def _names(node: Node, key: str) -> tuple[str, ...]:
 
 
 def _provided(node: Node, key: str) -> Files:
-    folder = node.path.parent
+    folder = node.source.path.parent
     files = {}
     for item in node.items():
         name = item.text(f"a name in {key}")

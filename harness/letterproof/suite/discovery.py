@@ -34,7 +34,7 @@ def locate(name: str | Path) -> Path:
     built_ins = built_in_suites()
     if str(name) in built_ins and not (path.is_dir() and _holds_transcript(path)):
         return built_ins[str(name)]
-    if not os.path.exists(path):
+    if not os.path.exists(name):
         raise InputError(
             f'no suite named "{name}"',
             f"Name a folder, a transcript file or one of: {', '.join(sorted(built_ins))}.",

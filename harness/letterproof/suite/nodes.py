@@ -1,13 +1,15 @@
 """YAML as nodes: every scalar is the text that was typed, and knows its line."""
 
 import base64
+import gc
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
@@ -25,19 +27,28 @@ MOST_TEXT = 64 * MB
 _BINARY = "tag:yaml.org,2002:binary"
 _KNOWN_TAGS = (None, _BINARY, "tag:yaml.org,2002:str")
 _QUOTE_IT = 'Put text in double quotes, as in "Roll: ", and indent with spaces, not tabs.'
+_TOO_DEEP = f"nested more than {DEEPEST_NESTING} deep", "Close the brackets, or flatten it."
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Choice = TypeVar("_Choice", bound=Enum)
 
 
+_NO_CHILDREN: list["Node"] = []
+# " #1" after unquoted text was surely meant as text; a comment has a space after its #.
+_SWALLOWED = re.compile(r" #[^\s#]")
+
+
+class Source(NamedTuple):
+    path: Path
+    text: str
+
+
 @dataclass(slots=True)
 class Node:
-    path: Path
+    source: Source
     event: Any
     # A mapping's children are key, value, key, value. A scalar has none.
     children: list["Node"]
-    end: Any  # the mark just past the node's last character
-    values: int = 1
-    size: int = 0
+    last: Any = None  # the event that holds the node's last character
     alias: Any = None  # the event, where this node is a use of an anchor
 
     @property
@@ -58,12 +69,12 @@ class Node:
         return self.is_scalar and not (self.event.value or self.event.style or self.event.tag)
 
     def error(self, problem: str, remedy: str) -> InputError:
-        return InputError(f"{shown(self.path)}:{self.line}: {problem}", remedy)
+        return InputError(f"{shown(self.source.path)}:{self.line}: {problem}", remedy)
 
     def text(self, what: str) -> str:
-        if not self.is_scalar:
+        if type(self.event) is not yaml.ScalarEvent:
             raise self.error(f"{what} must be text", _QUOTE_IT)
-        if self.is_bare:
+        if not self.event.value and self.is_bare:
             raise self.error(
                 f"{what} has no value",
                 'Write "" for empty text, and put quotes around text that starts with #.',
@@ -72,6 +83,8 @@ class Node:
 
     def bytes(self, what: str) -> bytes:
         text = self.text(what)
+        if not self.event.style:
+            self.refuse_swallowed_text(what)
         try:
             if self.event.tag == _BINARY:
                 return base64.b64decode("".join(text.split()), validate=True)
@@ -80,6 +93,13 @@ class Node:
             raise self.error(
                 f"{what} is neither text nor base64", "Spell other bytes as !!binary BASE64."
             ) from None
+
+    def refuse_swallowed_text(self, what: str) -> None:
+        if _SWALLOWED.match(self.source.text, self.event.end_mark.index):
+            raise self.error(
+                f"{what} is cut short by #, which starts a comment",
+                "Put the text in double quotes; or, for a comment, put a space after the #.",
+            )
 
     def flag(self, what: str) -> bool:
         word = self.text(what).lower()
@@ -152,14 +172,16 @@ def read_documents(path: Path) -> list[Node]:
 def parse_documents(text: str, path: Path) -> list[Node]:
     """The documents that are not empty."""
     try:
-        return [node for node in _compose(text, path) if not node.is_bare]
+        return [node for node in _compose(Source(path, text)) if not node.is_bare]
     except yaml.MarkedYAMLError as error:
         # An unclosed quote is noticed far from where it was opened.
         opened = error.context_mark if "quoted" in (error.context or "") else None
         mark = opened or error.problem_mark
         line = mark.line + 1 if mark else 1
         problem = " ".join(filter(None, (error.problem, error.context)))
-        raise InputError(f"{shown(path)}:{line}: {problem}", _QUOTE_IT) from None
+        too_deep = "nesting depth" in problem  # libyaml looks ahead, and may get there first
+        problem, remedy = _TOO_DEEP if too_deep else (problem, _remedy(text))
+        raise InputError(f"{shown(path)}:{line}: {problem}", remedy) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise InputError(
@@ -168,32 +190,57 @@ def parse_documents(text: str, path: Path) -> list[Node]:
         ) from None
 
 
-def _compose(text: str, path: Path) -> list[Node]:
+def _remedy(text: str) -> str:
+    if re.search(r"(?m)^```", text):
+        return "Remove the ``` lines around the YAML."
+    if re.search(r"(?m)^[ -]*(\w+:)?\u00a0", text):
+        return "The file holds no-break spaces, as pasted text often does. Retype the spaces."
+    return _QUOTE_IT
+
+
+def _compose(source: Source) -> list[Node]:
     # PyYAML's own composer recurses in C, so deep nesting would crash it before we could refuse.
-    stream = Node(path, None, [], None)
-    open_nodes = [stream]
-    anchors: dict[str, Node] = {}
+    stream = Node(source, None, [])
+    open_nodes = [(stream, 0, 0)]  # each with the totals at its start
+    siblings = stream.children
+    anchors: dict[str, tuple[Node, int, int]] = {}
     values = size = 0
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.CollectionEndEvent):
-            node = open_nodes.pop()
-            in_flow = node.event.flow_style or not node.children
-            node.end = event.end_mark if in_flow else node.children[-1].end
-            node.values, node.size = values - node.values + 1, size - node.size
-            anchors[node.event.anchor] = node
+    for event in iter(_Loader(source.text).get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            node = Node(source, event, _NO_CHILDREN, event)
+            siblings.append(node)
+            values, size = values + 1, size + len(event.value)
+            if event.anchor:
+                anchors[event.anchor] = node, 1, len(event.value)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            node = Node(source, event, [])
+            siblings.append(node)
+            siblings = node.children
+            open_nodes.append((node, values, size))
+            values += 1
+            if len(open_nodes) > DEEPEST_NESTING:
+                raise node.error(*_TOO_DEEP)
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            node, values_before, size_before = open_nodes.pop()
+            node.last = event if node.event.flow_style or not siblings else siblings[-1].last
+            siblings = open_nodes[-1][0].children
+            if node.event.anchor:
+                anchors[node.event.anchor] = node, values - values_before, size - size_before
             continue
-        if not isinstance(event, yaml.NodeEvent):
+        elif kind is yaml.AliasEvent:
+            if event.anchor not in anchors:
+                node = Node(source, event, [])
+                raise node.error(f"*{event.anchor} names no earlier anchor", _QUOTE_IT)
+            target, more_values, more_size = anchors[event.anchor]
+            node = Node(source, target.event, target.children, event, event)
+            siblings.append(node)
+            values, size = values + more_values, size + more_size
+        else:
             anchors.clear()
             continue
-        node = _node(event, path, anchors)
-        open_nodes[-1].children.append(node)
-        values += node.values
-        size += node.size
-        if isinstance(event, yaml.CollectionStartEvent):
-            node.values, node.size = values, size  # until it closes: the totals at its start
-            open_nodes.append(node)
-            if len(open_nodes) > DEEPEST_NESTING:
-                raise node.error(f"nested more than {DEEPEST_NESTING} deep", "Flatten it.")
+        if node.event.tag not in _KNOWN_TAGS:
+            raise node.error(f"unknown tag {shorten(node.event.tag, 40)}", _QUOTE_IT)
         if values > MOST_VALUES or size > MOST_TEXT:
             raise node.error(
                 f"more than {MOST_VALUES:,} values or {MOST_TEXT // MB} MB, aliases included",
@@ -202,17 +249,13 @@ def _compose(text: str, path: Path) -> list[Node]:
     return stream.children
 
 
-def _node(event: Any, path: Path, anchors: dict[str, Node]) -> Node:
-    node = Node(path, event, [], event.end_mark)
-    if isinstance(event, yaml.AliasEvent):
-        if not (target := anchors.get(str(event.anchor))):
-            raise node.error(f"*{event.anchor} names no earlier anchor", _QUOTE_IT)
-        return Node(
-            path, target.event, target.children, node.end, target.values, target.size, event
-        )
-    if event.tag not in _KNOWN_TAGS:
-        raise node.error(f"unknown tag {shorten(event.tag, 40)}", _QUOTE_IT)
-    if isinstance(event, yaml.ScalarEvent):
-        node.size = len(event.value)
-        anchors[event.anchor or ""] = node
-    return node
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Parsing makes many objects and no cycles, and the collector would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

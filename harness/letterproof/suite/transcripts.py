@@ -15,7 +15,7 @@ from letterproof.model.transcript import (
     Step,
     Transcript,
 )
-from letterproof.suite.nodes import Node, check_format, read_documents
+from letterproof.suite.nodes import Node, check_format, read_documents, without_collection
 
 KEYS = (
     "format", "name", "steps", "end", "status", "args", "files", "creates",
@@ -27,7 +27,8 @@ _ADD_STEPS = 'Add "steps:" with at least one "- output: ..." or "- input: ...".'
 
 def read_transcripts(path: Path, file: str) -> list[Transcript]:
     """The transcripts in one file; `file` is its name within the suite."""
-    return to_transcripts(read_documents(path), path, file)
+    with without_collection():
+        return to_transcripts(read_documents(path), path, file)
 
 
 def to_transcripts(documents: list[Node], path: Path, file: str) -> list[Transcript]:
@@ -112,14 +113,18 @@ def _input(fields: dict[str, Node], channel: Channel) -> Input | None:
 
 def _lines(node: Node, what: str) -> bytes:
     if node.is_list:
-        return b"\n".join(line.bytes(f"a line of {what}") for line in node.children)
-    return b"" if node.is_bare and what != "input" else node.bytes(what)
+        what = f"a line of {what}"
+        return b"\n".join([line.bytes(what) for line in node.children])
+    if node.is_bare and what != "input":
+        node.refuse_swallowed_text(what)
+        return b""
+    return node.bytes(what)
 
 
 def _pattern(node: Node) -> re.Pattern[str]:
     try:
         return re.compile(decode(_lines(node, "pattern")))
-    except (re.error, OverflowError, RecursionError) as error:
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
         raise node.error(
             f"pattern is not a regular expression: {error}",
             "Put a backslash before any of ( ) [ ] . * + ? that stands for itself.",

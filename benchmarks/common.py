@@ -1,0 +1,48 @@
+"""The programs, the case and the stopwatch that the benchmarks share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+RIGHT = ROOT / "examples/cootie/right/cooties.c"
+MISSING_SPACE = ROOT / "examples/cootie/missing-space/cooties.c"
+LETTERPROOF = str(Path(sys.executable).with_name("letterproof"))
+PROMPT = "Input dice roll: "
+ROLLS = list("34170255534443333326")
+
+
+def build(source: Path, name: str = "cooties") -> str:
+    subprocess.run(["gcc", "-Wall", "-ansi", "-pedantic", source, "-o", name], check=True)
+    return f"./{name}"
+
+
+def game() -> list[str]:
+    """What the reference prints before the first of the 20 rolls, and after each."""
+    reference = [sys.executable, ROOT / "reference/cootie.py"]
+    printed = subprocess.check_output(reference, input="\n".join(ROLLS) + "\n", text=True)
+    *replies, last = printed.split(PROMPT)
+    return [reply + PROMPT for reply in replies] + [last]
+
+
+def write_suite(folder: str, cases: int) -> str:
+    """The same game, so many times over, laid out as people write it."""
+    opening, *replies = game()
+    lines = ["steps:", f"  - output: {json.dumps(opening)}"]
+    for roll, reply in zip(ROLLS, replies, strict=True):
+        lines += [f'  - input: "{roll}"', "    output:"]
+        lines += [f"      - {json.dumps(line)}" for line in reply.split("\n")]
+    Path(folder).mkdir()
+    Path(folder, "game.yaml").write_text("\n---\n".join(["\n".join(lines)] * cases))
+    return folder
+
+
+def seconds(*command: object, status: int = 0) -> float:
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, check=False)
+    elapsed = time.perf_counter() - start
+    if done.returncode != status:
+        sys.exit(f"{command} exited {done.returncode}:\n{(done.stdout + done.stderr)[-2000:]!r}")
+    return elapsed

@@ -1,0 +1,18 @@
+"""Runs the benchmarks named on the command line, or all of them. Compare ratios, not times."""
+
+import importlib
+import os
+import sys
+import tempfile
+
+BENCHMARKS = ("one_case", "under_load")
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"no benchmark named {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        benchmark = importlib.import_module(name)
+        print(f"\n{benchmark.__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            benchmark.main()

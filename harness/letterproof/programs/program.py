@@ -1,0 +1,14 @@
+"""A program that is ready to run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from letterproof.model.assignment import Command, Files, Limits
+
+
+@dataclass(frozen=True)
+class Program:
+    command: Command
+    limits: Limits
+    files: Files = field(default_factory=dict)  # its working folder
+    environment: Mapping[str, str] = field(default_factory=dict)
