@@ -3,10 +3,9 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from letterproof.grading.submissions import BINARY_MARKS
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.results import Build
-from letterproof.model.submission import Submission
+from letterproof.model.submission import BINARY_MARKS, Submission
 from letterproof.programs.build import build, tool_version
 from letterproof.programs.commands import (
     SOURCE_SUFFIXES,

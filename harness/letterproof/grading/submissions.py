@@ -8,26 +8,15 @@ from pathlib import Path, PurePosixPath
 from letterproof.model.assignment import MB, Assignment, File, Files
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, shown
-from letterproof.model.submission import Submission
+from letterproof.model.submission import (
+    BINARY_MARKS,
+    LARGEST_SUBMISSION,
+    MOST_FILES,
+    Submission,
+    UnreadableSubmission,
+    is_litter,
+)
 from letterproof.programs.commands import SOURCE_SUFFIXES
-
-LARGEST_SUBMISSION = 64 * MB
-MOST_FILES = 2000
-_LITTER_NAMES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
-_LITTER_ENDINGS = ("~", ".swp", ".swo", ".bak", ".pyc", ".dsym", ":zone.identifier")
-BINARY_MARKS = (b"\x7fELF", b"!<arch>\n", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-
-
-class UnreadableSubmission(Exception):
-    """The message is the reason that the student's row shows."""
-
-
-def is_litter(name: str) -> bool:
-    """What editors and systems leave behind."""
-    return any(
-        part.startswith((".", "#", "~$")) or part in _LITTER_NAMES or part.endswith(_LITTER_ENDINGS)
-        for part in name.lower().split("/")
-    )
 
 
 def load_submission(path: Path, assignment: Assignment) -> Submission:

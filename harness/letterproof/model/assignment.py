@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum
 from pathlib import Path
 
+from letterproof.model.deadline import LatePolicy
 from letterproof.model.transcript import Transcript
 
 MB = 1 << 20
@@ -40,6 +42,19 @@ class Scoring(Enum):
     ALL_OR_NOTHING = "all-or-nothing"
 
 
+class RuleKind(Enum):
+    NO_GLOBALS = "no-globals"
+    ONLY_LISTED_FILES = "only-listed-files"
+    NO_WARNINGS = "no-warnings"
+    FORBIDDEN_FUNCTIONS = "forbidden-functions"
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: RuleKind
+    names: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Assignment:
     name: str
@@ -52,6 +67,10 @@ class Assignment:
     scoring: Scoring = Scoring.WEIGHTED
     points: float = 100
     limits: Limits = field(default_factory=Limits)
+    rules: tuple[Rule, ...] = ()
+    due: datetime | None = None
+    late: LatePolicy = field(default_factory=LatePolicy)
+    readable: tuple[Path, ...] = ()  # more folders that the sandbox lets a submission read
 
 
 @dataclass(frozen=True)

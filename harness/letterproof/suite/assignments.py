@@ -7,7 +7,18 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from letterproof.model.assignment import MB, Assignment, Command, File, Files, Limits, Scoring
+from letterproof.model.assignment import (
+    MB,
+    Assignment,
+    Command,
+    File,
+    Files,
+    Limits,
+    Rule,
+    RuleKind,
+    Scoring,
+)
+from letterproof.model.deadline import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, stays_inside
 from letterproof.suite.nodes import Node, check_format, read_documents
@@ -32,7 +43,10 @@ def read_assignment(path: Path) -> Assignment:
         for key, node in fields.items()
         if key != "format" and not node.is_bare
     }
-    return replace(assignment, **settings)
+    assignment = replace(assignment, **settings)
+    if Rule(RuleKind.ONLY_LISTED_FILES) in assignment.rules and not assignment.submit:
+        raise fields["rules"].error("only-listed-files has no list", 'Name the files in "submit".')
+    return assignment
 
 
 def _command(node: Node, key: str) -> Command:
@@ -81,6 +95,43 @@ def _provided(node: Node, key: str) -> Files:
     return files
 
 
+def _rules(node: Node, key: str) -> tuple[Rule, ...]:
+    forbidden = RuleKind.FORBIDDEN_FUNCTIONS
+    rules = []
+    for item in node.items():
+        if not item.is_scalar:
+            names = item.fields("a rule", [forbidden.value]).get(forbidden.value, item).items()
+            words = " ".join(name.text("a function") for name in names).replace(",", " ").split()
+            rule = Rule(forbidden, tuple(word.removesuffix("()") for word in words))
+        else:
+            rule = Rule(item.choice("a rule", RuleKind))
+        if rule.kind is forbidden and not rule.names:
+            raise item.error("no function is named", "Write forbidden-functions: [gets, system].")
+        rules.append(rule)
+    return tuple(rules)
+
+
+def _readable(node: Node, key: str) -> tuple[Path, ...]:
+    folders = []
+    for item in node.items():
+        folder = (node.source.path.parent / os.path.expanduser(item.text("a folder"))).absolute()
+        if not os.path.exists(folder):
+            raise item.error(f"{folder} does not exist", "Name a folder on this machine.")
+        folders.append(folder)
+    return tuple(folders)
+
+
+def _parsed(parse: Callable[[str], Any]) -> Callable[[Node, str], Any]:
+    def read(node: Node, key: str) -> Any:
+        text = node.text(key)
+        try:
+            return parse(text)
+        except InputError as error:
+            raise node.error(error.problem, error.remedy) from None
+
+    return read
+
+
 def _limits(node: Node, key: str) -> Limits:
     fields = node.fields(key, _LIMIT_READERS)
     limits = Limits(**{name: _LIMIT_READERS[name](value, name) for name, value in fields.items()})
@@ -111,4 +162,8 @@ _READERS: dict[str, Callable[[Node, str], Any]] = {
     "scoring": lambda node, key: node.choice(key, Scoring),
     "points": Node.number,
     "limits": _limits,
+    "rules": _rules,
+    "due": _parsed(parse_moment),
+    "late": _parsed(parse_late_policy),
+    "readable": _readable,
 }

@@ -1,0 +1,1 @@
+"""What course systems hand to an instructor, and take back."""
