@@ -1,0 +1,71 @@
+"""What may be handed to a student."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from letterproof.model.results import CaseResult, Result, Verdict
+from letterproof.model.roster import Grade
+from letterproof.model.text import inert
+from letterproof.reports.grades_csv import decimal
+from letterproof.reports.styled import as_text, prose
+from letterproof.reports.terminal import View, report
+
+_FAIL = Verdict.WRONG_OUTPUT  # stands for every way in which a hidden case can fail
+_HIDDEN_LABELS = {Verdict.PASS: "pass", _FAIL: "fail", Verdict.ERROR: "could not be judged"}
+
+
+def for_student(result: Result) -> Result:
+    """The result with nothing left of each hidden case but whether it passed."""
+    numbers = count(1)
+    cases = (_redacted(case, next(numbers)) if case.hidden else case for case in result.cases)
+    return replace(result, cases=tuple(cases))
+
+
+def _redacted(case: CaseResult, number: int) -> CaseResult:
+    # Neither our own error nor a case outside the total is the student's failure.
+    outside_total = case.verdict is Verdict.SKIPPED and not case.graded
+    kept = outside_total or case.verdict in (Verdict.PASS, Verdict.ERROR)
+    # Built afresh, not with replace(), so that a field added later stays out.
+    return CaseResult(
+        f"Hidden case {number}",
+        file="",
+        verdict=case.verdict if kept else _FAIL,
+        hidden=True,
+        graded=case.graded,
+    )
+
+
+def feedback_text(grade: Grade, assignment_name: str) -> str:
+    result = for_student(grade.result)
+    # The report would take all hidden failures, now alike, for one difference.
+    visible = replace(result, cases=tuple(case for case in result.cases if not case.hidden))
+    sections = (
+        _heading(grade, assignment_name),
+        _hidden_cases([case for case in result.cases if case.hidden]),
+        as_text(report(visible, View())),
+    )
+    return "\n".join(filter(None, sections))
+
+
+def _heading(grade: Grade, assignment_name: str) -> str:
+    def out_of(score: float | None) -> str:
+        return "none yet" if score is None else f"{decimal(score)}/{most}"
+
+    most = decimal(grade.result.max_score)
+    lines = [assignment_name] if assignment_name else []
+    lines.append(f"Student: {grade.student}" + (f" ({grade.id})" if grade.id else ""))
+    if grade.submitted:
+        lines.append(f"Submitted: {grade.submitted.isoformat(' ', 'seconds')}")
+    lines.append(f"Score: {out_of(grade.result.score)}" + " (late)" * grade.late)
+    if grade.late and grade.on_time_score is not None:
+        lines.append(f"On-time score: {out_of(grade.on_time_score)}")
+    return "".join(f"{inert(line)}\n" for line in lines)
+
+
+def _hidden_cases(cases: Sequence[CaseResult]) -> str:
+    lines = []
+    for verdict, label in _HIDDEN_LABELS.items():
+        if numbers := [str(n) for n, case in enumerate(cases, 1) if case.verdict is verdict]:
+            lines += prose(f"{label}: {', '.join(numbers)}", View().width)
+    return f"Hidden cases, by number:\n{as_text(lines)}" if lines else ""

@@ -1,0 +1,51 @@
+"""What the HTML pages share: the templates, and text that stays text."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from letterproof.model.text import counted, encode, inert
+from letterproof.reports.grades_csv import decimal
+
+
+def render(template: str, **values: object) -> Iterator[str]:
+    return _environment().get_template(template).generate(**values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(counted=counted, decimal=decimal, url=_url)
+    environment.globals.update(asset=_asset, script_hash=_script_hash)
+    return environment
+
+
+def _finalize(value: object) -> object:
+    """Escaping leaves controls and raw bytes alone, so every value also passes through here."""
+    return inert(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _url(path: str) -> str:
+    return quote(encode(path))
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _script_hash(name: str) -> str:
+    """Lets the page's policy allow our script and no other."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()

@@ -1,0 +1,273 @@
+"""grades.csv, feedback and the class page."""
+
+import csv
+import io
+import tracemalloc
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+import pytest
+from selenium.webdriver import Keys
+
+import letterproof
+from browser import chromium, errors, find, scrolls_sideways, texts, visit
+from letterproof.model.results import Build, CaseResult, Outcome, Result, Verdict
+from letterproof.model.roster import Grade, SimilarPair
+from letterproof.reports.class_page import ClassPage
+from letterproof.reports.feedback import feedback_text, for_student
+from letterproof.reports.grades_csv import HEADER, grade_row
+from support import dialogue, suite_of, write
+
+HOSTILE = "</script><img src=x>\0\x1b[31m\udcff"
+SPELLED = r"</script><img src=x>\x00\x1b[31m\xff"
+NOON = datetime(2026, 3, 1, 12, tzinfo=timezone.utc)
+PROGRAMS = {
+    "right": "print(word)",
+    "shouts": "print(word.upper())",
+    "crashes": "print(word, flush=True); 'secret' in word and os.abort()",
+    "hostile": r"os.write(1, b'</script><!--<script>\0\x1b[31m\xff\n')",
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    suite = suite_of(
+        dialogue("Word: ", "one", "one\n", name="Echoes"),
+        dialogue("Word: ", "12", "12\n", name="Digits"),
+        dialogue("Word: ", "secret-a", "secret-a\n", name="A secret name", hidden=True),
+        dialogue("Word: ", "secret-b", "secret-b\n", name="Another secret", hidden=True),
+        dialogue("Word: ", "34", "34\n", name="A secret number", hidden=True),
+        folder=folder / "suite",
+    )
+    return {
+        name: letterproof.check(
+            suite, write(folder / f"{name}.py", f"import os\nword = input('Word: ')\n{code}\n")
+        )
+        for name, code in PROGRAMS.items()
+    }
+
+
+def grade(student, result, **fields):
+    known = {"id": "", "key": student, "on_time_score": result.score}
+    return Grade(student=student, result=result, **known | fields)
+
+
+def cells(grade):
+    [row] = csv.DictReader(io.StringIO((HEADER + grade_row(grade)).decode(), newline=""))
+    return row
+
+
+def test_a_row_has_every_column(results):
+    result = replace(results["right"], score=72.5, notes=("Late, by a day.", 'See "policy".'))
+    late = grade("Zoë, A", result, id="007", on_time_score=100.0, late=True, submitted=NOON)
+    assert cells(late) == {
+        "student": "Zoë, A",
+        "id": "007",
+        "score": "72.5",
+        "max_score": "100",
+        "verdict": "pass",
+        "reason": "5 of 5 cases passed",
+        "on_time_score": "100",
+        "late": "yes",
+        "submitted": "2026-03-01T12:00:00+00:00",
+        "notes": 'Late, by a day. See "policy".',
+    }
+
+
+@pytest.mark.parametrize(
+    ("score", "cell"),
+    [(None, ""), (0, "0"), (-0.0, "0"), (-5, "-5"), (1e7, "10000000"), (0.1 + 0.2, "0.3")],
+)
+def test_scores_are_plain_decimals(results, score, cell):
+    assert cells(grade("a", replace(results["right"], score=score)))["score"] == cell
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        *((text, f"'{text}") for text in ("=1+1", "+1", "-1", "@a", "  =1")),
+        ("\t=1\r\n", r"\t=1\r\n"),
+        (HOSTILE, SPELLED),
+    ],
+)
+def test_cells_stay_text(results, text, cell):
+    row = cells(grade(text, replace(results["right"], reason=text, notes=(text,)), id=text))
+    assert {row[column] for column in ("student", "id", "reason", "notes")} == {cell}
+
+
+@pytest.mark.parametrize("program", ["shouts", "crashes", "hostile"])
+def test_a_hidden_case_keeps_only_pass_or_fail(results, program):
+    result = results[program]
+    redacted = for_student(result)
+    assert redacted.cases[:2] == result.cases[:2]
+    assert redacted.cases[2] == CaseResult("Hidden case 1", "", Verdict.WRONG_OUTPUT, hidden=True)
+    assert "secret" in repr(result)
+    assert "secret" not in (repr(redacted) + feedback_text(grade("a", result), "Echo")).lower()
+
+
+def test_feedback_lists_hidden_cases_apart_from_the_differences(results):
+    crashed = feedback_text(grade("a", results["crashes"]), "Echo")
+    assert "Hidden cases, by number:\n  pass: 3\n  fail: 1, 2\n" in crashed
+    assert "SIGABRT" not in crashed
+    assert "same difference" not in crashed + feedback_text(grade("a", results["shouts"]), "Echo")
+
+
+def test_a_hidden_case_that_is_not_the_students_failure_is_not_called_one(results):
+    case = results["right"].cases[2]
+    cases = (
+        replace(case, verdict=Verdict.ERROR, reason="secret"),
+        replace(case, verdict=Verdict.SKIPPED, graded=False),
+        replace(case, verdict=Verdict.SKIPPED),
+    )
+    text = feedback_text(grade("a", replace(results["right"], cases=cases)), "Echo")
+    assert "number:\n  fail: 3\n  could not be judged: 1\n\n" in text
+    assert "secret" not in text
+
+
+def test_late_feedback_shows_the_on_time_score(results):
+    result = replace(results["right"], score=0, notes=("An hour late.",))
+    text = feedback_text(grade(HOSTILE, result, on_time_score=100, late=True), "Echo")
+    assert text.startswith(f"Echo\nStudent: {SPELLED}\nScore: 0/100 (late)\nOn-time score: 100/100")
+    assert "An hour late." in text
+    assert "On-time" not in feedback_text(grade("a", results["right"]), "Echo")
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as driver:
+        yield driver
+
+
+def saved(grades, max_score=100, **extras):
+    page = ClassPage("Echo", max_score)
+    for each in grades:
+        page.add(each)
+    return write("index.html", "".join(page.render(**extras)).encode()).absolute().as_uri()
+
+
+@pytest.fixture
+def url(results):
+    guarded = {"sandbox": "bubblewrap", "guards": ("files", "network"), "compiler": "gcc 12"}
+    right, shouts, crashes, hostile = (replace(results[name], **guarded) for name in PROGRAMS)
+    grades = [
+        grade("s10", right, id="A17", files=("a b#?.py", "\udcff.py", "page.html")),
+        grade("s2", shouts, adjusted=True),
+        grade("=1+1", replace(crashes, score=9), on_time_score=60, late=True, submitted=NOON),
+        grade(HOSTILE, hostile, key="hostile"),
+        grade("unlucky", Result(Outcome.ERROR, "the disk is full", None, 100)),
+    ]
+    pairs = [SimilarPair("s10", "hostile", 0.87, "similarity/pair-1.html")]
+    return saved(grades, unplaced=[HOSTILE * 5], pairs=pairs, warnings=[HOSTILE])
+
+
+@pytest.fixture
+def page(driver, url):
+    visit(driver, url)
+    yield driver
+    assert errors(driver) == []
+
+
+def test_the_page_sums_up_the_class(page):
+    assert texts(page, "#summary dd") == ["5", "1", "3", "1", "37.2/100", "24.5/100"]
+    assert texts(page, ".histogram b") == ["2", "", "", "", "1", "", "", "", "", "", "1"]
+    assert texts(page, "#cases button")[:3] == ["A secret name", "Another secret", "Echoes"]
+    assert texts(page, "#cases .count")[:3] == ["3 of 4", "3 of 4", "2 of 4"]
+    assert "bubblewrap (4 submissions)\nGuards: files, network" in find(page, "#setup").text
+    assert "gcc 12" in find(page, "#setup").text
+    assert texts(page, "#similar a") == [f"s10 and {SPELLED}"]
+
+
+def test_the_keyboard_sorts_by_number_and_in_natural_order(page):
+    find(page, "[data-sort=score]").send_keys(Keys.ENTER)
+    assert texts(page, ".fold") == ["unlucky", SPELLED, "=1+1", "s2", "s10"]
+    page.switch_to.active_element.send_keys(Keys.SPACE)
+    assert texts(page, ".fold") == ["s10", "s2", "=1+1", SPELLED, "unlucky"]
+    assert texts(page, "[aria-sort=descending]") == ["Score"]
+    find(page, "[data-sort=student]").click()
+    assert texts(page, ".fold")[2:] == ["s2", "s10", "unlucky"]
+
+
+@pytest.mark.parametrize(
+    ("control", "keys", "students"),
+    [
+        ("#search", "a17", ["s10"]),
+        ("#search", "full disk", ["unlucky"]),
+        ("#mark", "Late", ["=1+1"]),
+        ("#mark", "Adjusted", ["s2"]),
+        ("#mark", "Error", ["unlucky"]),
+        ("[data-case='0']", Keys.ENTER, ["s2", SPELLED]),
+    ],
+)
+def test_filters(page, control, keys, students):
+    find(page, control).send_keys(keys)
+    assert texts(page, ".fold") == students
+    assert texts(page, "#count") == [f"{len(students)} of 5"]
+
+
+def test_a_report_unfolds_as_the_terminal_shows_it_and_stays_text(page, results):
+    assert texts(page, "pre") == []
+    find(page, "tbody:nth-of-type(4) .fold").send_keys(Keys.ENTER)
+    assert find(page, "pre").is_displayed()
+    assert texts(page, "pre") == [letterproof.report(results["hostile"])]
+    assert "</script><!--<script>" in find(page, "pre").text
+    assert texts(page, ".notice")[0] == SPELLED
+    assert texts(page, "img") == []
+    assert not {0, 0x1B} & set(Path("index.html").read_bytes())
+
+
+def test_links_name_the_files_but_not_a_students_web_page(page):
+    links = page.find_elements("css selector", "tbody:first-of-type a")
+    paths = [link.get_property("pathname") for link in links]
+    assert [unquote_to_bytes(path).removeprefix(bytes(Path.cwd())) for path in paths] == [
+        b"/feedback/s10.txt",
+        b"/submissions/s10/a b#?.py",
+        b"/submissions/s10/\xff.py",
+    ]
+
+
+def test_the_page_fits_a_phone_in_light_and_dark(driver, url):
+    backgrounds = set()
+    for dark in (False, True):
+        visit(driver, url, width=360, dark=dark)
+        find(driver, "tbody:nth-of-type(4) .fold").click()
+        assert not scrolls_sideways(driver)
+        backgrounds.add(find(driver, "body").value_of_css_property("background-color"))
+    assert len(backgrounds) == 2
+
+
+@pytest.mark.parametrize("students", [0, 1])
+def test_a_page_with_no_students_or_no_points(driver, students):
+    visit(driver, saved([grade("a", Result(Outcome.FAIL, "missing", 0, 0))] * students, 0))
+    assert texts(driver, "#count") == [f"{students} of {students}"]
+    assert errors(driver) == []
+
+
+def test_three_thousand_students_are_sorted_whole_and_shown_in_batches(driver, results):
+    visit(driver, saved(grade(f"s{n}", replace(results["shouts"], score=n)) for n in range(3000)))
+    for _ in range(2):
+        find(driver, "[data-sort=score]").click()
+    assert texts(driver, ".fold") == [f"s{n}" for n in range(2999, 2799, -1)]
+    find(driver, "#more").click()
+    assert len(texts(driver, ".fold")) == 3000
+    assert driver.switch_to.active_element.text == "s2799"
+
+
+def test_the_page_keeps_little_of_a_large_result(results):
+    page = ClassPage("Echo", 100)
+    tracemalloc.start()
+    for number in range(20):
+        log = f"warning {number} {'x' * 400}\n" * 1000
+        cases = [
+            replace(results["crashes"].cases[2], reason=letter, stderr=log) for letter in "abcde"
+        ]
+        page.add(grade("a", replace(results["crashes"], cases=cases, build=Build(True, log))))
+    del log, cases
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    html = "".join(page.render())
+    assert kept < 300_000
+    assert len(html) < 20 * 40_000
+    assert html.count("score 60/100") == 20
