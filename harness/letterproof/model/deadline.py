@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from letterproof.model.errors import InputError
 
 _MOMENT = re.compile(
-    r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? *([AP]M\b)?)? *(.*)",
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
+    r"(?:[T ]+(\d\d?)(?::(\d\d)(?::(\d\d)(?:\.\d+)?)?|(?= *[AP]M\b)) *([AP]M\b)?)? *(.*)",
     re.IGNORECASE,
 )
 _PENALTY = re.compile(r"(\d+(?:\.\d+)?) *(%|points?)(?: *(?:per|a|an|/) *(day|hour))?")
@@ -31,8 +32,10 @@ def parse_moment(text: str, usual_zone: tzinfo | None = None) -> datetime:
     year, month, day, hour, minute, second, half, zone_name = match.groups()
     if not (zone := _zone(zone_name) if zone_name else usual_zone):
         raise InputError(f'"{text}" has no time zone', _EXAMPLE)
+    if half and not 1 <= int(hour) <= 12:
+        raise InputError(f'"{text}" mixes the 24-hour clock with {half.upper()}', _EXAMPLE)
     hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour or 23)
-    time = hours, int(minute or 59), int(second or 59), 999_999
+    time = hours, int(minute or (0 if hour else 59)), int(second or 59), 999_999
     try:
         return datetime(int(year), int(month), int(day), *time, tzinfo=zone)
     except ValueError as error:
@@ -43,7 +46,7 @@ def _zone(name: str) -> tzinfo:
     try:
         if name.upper() in ("Z", "UTC", "GMT"):
             return timezone.utc
-        if offset := re.fullmatch(r"(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?", name):
+        if offset := re.fullmatch(r"(?:UTC|GMT)?([-+])(\d\d?):?([0-5]\d)?", name):
             span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
             return timezone(-span if offset[1] == "-" else span)
         if "/" in name:  # EST and its like mean a fixed offset, which is wrong for half the year

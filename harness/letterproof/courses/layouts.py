@@ -1,0 +1,95 @@
+"""Finding the students in a folder or a zip."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from zipfile import ZipFile
+
+from letterproof.courses import plain, zips
+from letterproof.courses.listing import Node, folder_tree
+from letterproof.model.assignment import Assignment
+from letterproof.model.errors import InputError
+from letterproof.model.files import shown
+from letterproof.model.roster import Handin, Roster
+from letterproof.model.text import encode, inert, natural_key, spell_raw_bytes
+
+# Each gives None for a tree that is not its own. Keys and order are added here.
+LAYOUTS: tuple[Callable[[Node, Assignment], Roster | None], ...] = (plain.find,)
+
+_EXPECTED = (
+    "Name a folder or a zip that holds a folder for each student, or a file for each, such as "
+    "alice.c.\nFor one submission, use: letterproof check"
+)
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
+
+
+def find_class(path: Path, assignment: Assignment, ignore: Sequence[Path] = ()) -> Roster:
+    """`ignore` holds paths, such as the output folder, that are no student's if they lie inside."""
+    root = folder_tree(path, ignore) if os.path.isdir(path) else _class_zip(path)
+    if root.problem:
+        raise InputError(f"{shown(path)} {root.problem}", "Check its permissions.")
+    roster = next(filter(None, (find(root, assignment) for find in LAYOUTS)))
+    unplaced = sorted((inert(name) for name in roster.unplaced), key=natural_key)
+    if not roster.handins:
+        found = f" (found only: {', '.join(unplaced[:5])})" if unplaced else ""
+        raise InputError(f"{shown(path)} holds no submissions{found}", _EXPECTED)
+    handins = sorted(roster.handins, key=lambda h: (natural_key(h.student), natural_key(h.id)))
+    return Roster(roster.layout, _with_keys(handins), tuple(unplaced))
+
+
+def _class_zip(path: Path) -> Node:
+    if not os.path.isfile(path):
+        problem = "not a folder or a zip" if os.path.exists(path) else "no such folder or zip"
+        raise InputError(f"{shown(path)}: {problem}", _EXPECTED)
+    real = path.resolve()
+    try:
+        archive = zips.opened(real)
+    except PermissionError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}", "Check its permissions.") from None
+    except (OSError, *zips.DAMAGE):
+        remedy = "Download it again, or unpack it and name the folder."
+        raise InputError(
+            f"{shown(path)} is damaged, or is not a zip",
+            remedy if path.suffix.lower() == ".zip" else _EXPECTED,
+        ) from None
+    if sealed := _why_all_sealed(archive):
+        raise InputError(f"{shown(path)} {sealed}", "Unpack it and name the folder.")
+    return zips.zip_tree(archive, real)
+
+
+def _why_all_sealed(archive: ZipFile) -> str:
+    """How the instructor packed the class must not cost the students their grades."""
+    members = [info for info in archive.infolist() if info.file_size]
+    sealed = [info for info in members if zips.why_sealed(info)]
+    # Whatever the method, tools store what they cannot shrink, so a few may still be readable.
+    folders = {os.path.dirname(info.filename) for info in sealed}
+    is_most = len(sealed) * 2 > len(members) and len(folders) > 2
+    return zips.why_sealed(sealed[0]) if sealed and (is_most or sealed == members) else ""
+
+
+def _with_keys(handins: Sequence[Handin]) -> tuple[Handin, ...]:
+    """Keys that would clash are told apart by name and id, so that order never moves one."""
+    stems = [_safe(handin.student) for handin in handins]
+    uses = Counter(stem.casefold() for stem in stems)
+    taken = set(uses)
+    keyed = []
+    for handin, stem in zip(handins, stems, strict=True):
+        key, seed = stem, encode(f"{handin.student}\0{handin.id}")
+        while uses[stem.casefold()] > 1 and key.casefold() in taken:
+            seed = sha256(seed).digest()
+            key = f"{stem}-{seed.hex()[:6]}"
+        taken.add(key.casefold())
+        keyed.append(replace(handin, student=spell_raw_bytes(handin.student), key=key))
+    return tuple(keyed)
+
+
+def _safe(student: str) -> str:
+    """A name that needs no quoting in a shell and that any file system takes."""
+    name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFKC", student))
+    name = name.encode()[:100].decode(errors="ignore").strip("._-") or "student"
+    return f"_{name}" if _DEVICE.match(name) else name

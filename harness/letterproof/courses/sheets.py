@@ -1,0 +1,139 @@
+"""Reading a CSV file as spreadsheets save it."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from letterproof.model.assignment import MB
+from letterproof.model.errors import InputError
+from letterproof.model.files import encoding_of, read_bytes, shown
+
+_LARGEST = 16 * MB
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # where it starts
+    cells: tuple[str, ...]  # untrimmed
+    source: str  # as in the file, with its quotes and its line end
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(map(tidy, self.cells))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`mark`, and then every row's source in `encoding`, is the file byte for byte."""
+
+    path: Path
+    above: tuple[Row, ...]  # titles, and any sep= line
+    header: Row
+    rows: tuple[Row, ...]  # blank ones too
+    delimiter: str
+    encoding: str
+    mark: bytes  # the byte-order mark, if any
+    line_end: str
+
+    @property
+    def headings(self) -> list[str]:
+        return _headings(self.header)
+
+    def error(self, row: Row, problem: str, remedy: str) -> InputError:
+        return InputError(f"{shown(self.path)}:{row.line}: {problem}", remedy)
+
+    def number(self, cell: str) -> float:
+        """With a decimal point or a decimal comma."""
+        text = tidy(cell).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+        if not (match := re.fullmatch(r"([-+]?) ?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)", text)):
+            raise InputError(f'"{text}" is not a number', "Write it as 45, 2.5 or -5.")
+        sign, digits = match.groups()
+        grouped = re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", digits)
+        # Where commas part the cells, a point is a decimal point.
+        if grouped and (grouped[1], self.delimiter) != (".", ","):
+            whole = text.replace(grouped[1], "")
+            raise InputError(
+                f'"{text}" could be {whole} or a fraction', f"Write either {whole} or {text}0."
+            )
+        return float(sign + digits.replace(",", "."))
+
+
+def tidy(cell: str) -> str:
+    """Without padding, or the invisible characters that come with pasted text."""
+    return " ".join(re.sub("[\u200b\u200e\u200f\ufeff]", "", cell).split())
+
+
+def _headings(row: Row) -> list[str]:
+    return [tidy(cell).casefold() for cell in row.cells]
+
+
+def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], expected: str) -> Sheet:
+    """`is_header` sees each row's cells, tidy and in lower case. `expected` shows a header."""
+    text, encoding, mark = _decoded(path)
+    lines = list(io.StringIO(text, newline=""))
+    named = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', text, re.IGNORECASE)
+    sheets = []
+    for delimiter in named[1] if named else ",;\t":
+        rows, broken_line = _rows(lines, delimiter)
+        at = next((i for i, row in enumerate(rows) if is_header(_headings(row))), None)
+        if at is not None:
+            header = rows[at]
+            end = header.source[len(header.source.rstrip("\r\n")) :] or "\n"
+            above, below = tuple(rows[:at]), tuple(rows[at + 1 :])
+            sheet = Sheet(path, above, header, below, delimiter, encoding, mark, end)
+            sheets.append((sheet, broken_line))
+    if not sheets:
+        raise InputError(f"{shown(path)}:1: no header row", f"Start the sheet with: {expected}")
+    sheet, broken_line = max(sheets, key=lambda found: len(found[0].header.cells))
+    if broken_line:
+        raise InputError(
+            f"{shown(path)}:{broken_line}: a quotation mark is not closed",
+            'Put quotes around the whole cell, and double any inside it: "say ""hi"""',
+        )
+    return sheet
+
+
+def _decoded(path: Path) -> tuple[str, str, bytes]:
+    content = read_bytes(path, _LARGEST)
+    if content.startswith(_WORKBOOKS):
+        raise InputError(f"{shown(path)} is a workbook, not a CSV file", _SAVE_AS)
+    marked = ((mark, name) for mark, name in _MARKS if content.startswith(mark))
+    mark, likely = next(marked, (b"", encoding_of(content)))
+    for encoding in (likely, "cp1252") if likely == "utf-8" and not mark else (likely,):
+        try:
+            text = content[len(mark) :].decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text, encoding, mark
+    raise InputError(f"{shown(path)} is not text in UTF-8, UTF-16 or Windows-1252", _SAVE_AS)
+
+
+def _rows(lines: list[str], delimiter: str) -> tuple[list[Row], int]:
+    """The rows, and the line of one whose open quote swallows the rest of the file, if any."""
+    # Strict parsing would refuse padding after a quote, so an open one is found by a last line
+    # that only it can take.
+    reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)
+    rows, start = [], 0
+    try:
+        for cells in reader:
+            if reader.line_num > len(lines):
+                break
+            rows.append(Row(start + 1, tuple(cells), "".join(lines[start : reader.line_num])))
+            start = reader.line_num
+    except csv.Error:
+        pass
+    return rows, start + 1 if start < len(lines) else 0

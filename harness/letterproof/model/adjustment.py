@@ -1,0 +1,16 @@
+"""What the instructor grants one student, or takes away."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+# A new deadline, a span added to the due date, or no deadline at all.
+Extension = datetime | timedelta | Literal["waived"]
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    extension: Extension | None = None
+    score: float | None = None  # replaces the score, late penalty and all
+    points: float | None = None  # added after any late penalty
+    note: str = ""
