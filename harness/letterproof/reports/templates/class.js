@@ -89,3 +89,4 @@ document.addEventListener("click", ({ target }) => {
 byId("search").addEventListener("input", () => show());
 byId("mark").addEventListener("change", () => show());
 show();
+table.classList.add("ready");
