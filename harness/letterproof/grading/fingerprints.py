@@ -1,0 +1,136 @@
+"""copydetect's fingerprints, matched across a whole class. Needs the "similarity" extra.
+
+Its own detector holds every file in memory and compares every pair, which is too much for
+thousands of students, so the pairs come from a sorted index of its fingerprints instead.
+"""
+
+import io
+import logging
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pygments.lexers import find_lexer_class_for_filename
+
+from letterproof.reports.similar_page import Listing
+
+# copydetect imports Matplotlib, which logs on first use, for a plot that we never draw.
+logging.getLogger("matplotlib").setLevel(logging.ERROR)
+
+from copydetect import CodeFingerprint, compare_files  # noqa: E402
+
+Sources = Mapping[str, str]
+Hashes = NDArray[np.int64]
+
+_RUN = 25  # the shortest match, in characters once names and layout are gone
+_LEAST_SHARED = 40  # fingerprints; programs that share fewer do so by chance
+_LEAST_SHARE = 0.5
+_PARTNERS = 3
+_OWNER = (1 << 20) - 1  # in the index, the low bits of a hash give way to a student's number
+_NOT_CODE = {"text", "markdown", "restructuredtext", "json", "yaml", "xml", "make", "cmake"}
+
+
+@dataclass(frozen=True)
+class Match:
+    first: int
+    second: int
+    share: float  # of the smaller submission's fingerprints, leaving out common ones
+    shared: frozenset[int]
+
+
+@lru_cache(maxsize=1024)
+def language_of(name: str) -> str | None:
+    lexer = find_lexer_class_for_filename(PurePosixPath(name).name.lower())
+    language = lexer.aliases[0] if lexer and lexer.aliases else None
+    return None if language in _NOT_CODE else language
+
+
+def closest_pairs(students: Iterable[Sources], provided: Sources, most: int) -> list[Match]:
+    boilerplate = _hashes(provided)
+    # The spool keeps each student's own hashes, so that only the index is in memory.
+    with tempfile.TemporaryFile() as spool:
+        starts = [0]
+        for number, sources in enumerate(students):
+            spool.write((np.setdiff1d(_hashes(sources), boilerplate) | number).tobytes())
+            starts.append(spool.tell())
+        spool.seek(0)
+        index = np.fromfile(spool, np.int64)
+        index.sort()
+        size = len(starts) - 1
+
+        def own(number: int) -> tuple[Hashes, Hashes, Hashes]:
+            """A student's uncommon hashes, where each starts in the index, and how many hold it."""
+            spool.seek(starts[number])
+            content = spool.read(starts[number + 1] - starts[number])
+            hashes = np.frombuffer(content, np.int64) & ~_OWNER
+            firsts = index.searchsorted(hashes)
+            holders = index.searchsorted(hashes | _OWNER, "right") - firsts
+            # What a quarter of the class wrote came from a lecture, or is the obvious way.
+            rare = holders <= max(10, size // 4)
+            return hashes[rare], firsts[rare], holders[rare]
+
+        totals = np.array([len(own(number)[0]) for number in range(size)])
+        ranked = []
+        for number in range(size):
+            shared = _count_owners(index, *own(number)[1:], size)
+            shared[number] = 0
+            shared[shared < _LEAST_SHARED] = 0
+            shares = shared / np.minimum(totals, totals[number]).clip(min=1)
+            for rank, other in enumerate(np.argsort(-shares, kind="stable")[:_PARTNERS].tolist()):
+                if shares[other] >= _LEAST_SHARE:
+                    a, b = sorted((number, other))
+                    ranked.append((rank, -float(shares[other]), a, b))
+        # Everyone's closest match comes first, so that one large ring cannot fill the list.
+        chosen = list(dict.fromkeys(entry[1:] for entry in sorted(ranked)))[:most]
+        return [
+            Match(a, b, -negated, frozenset(np.intersect1d(own(a)[0], own(b)[0]).tolist()))
+            for negated, a, b in sorted(chosen)
+        ]
+
+
+def _count_owners(index: Hashes, firsts: Hashes, lengths: Hashes, size: int) -> Hashes:
+    counts = np.zeros(size, np.int64)
+    for first, length in zip(firsts[lengths > 1], lengths[lengths > 1], strict=True):
+        counts[index[first : first + length] & _OWNER] += 1
+    return counts
+
+
+def listings(sources: Sources, shared: frozenset[int]) -> list[Listing]:
+    """The files that hold any of the shared hashes, with the lines that do."""
+    found = []
+    for name, text in sources.items():
+        code = text.lstrip("\n")  # as the tokenizer would, without counting them in its offsets
+        fingerprint = _fingerprint(name, code)
+        fingerprint.hashes = {h for h in fingerprint.hashes if int(h) & ~_OWNER in shared}
+        if not fingerprint.hashes:
+            continue
+        # copydetect's running offset falls back at the name of a class.
+        fingerprint.offsets = np.maximum.accumulate(fingerprint.offsets)
+        starts, ends = compare_files(fingerprint, fingerprint)[2][0] + len(text) - len(code)
+        matched: set[int] = set()
+        for start, end in zip(starts, ends, strict=True):
+            piece = text[start:end]
+            first = text.count("\n", 0, start + len(piece) - len(piece.lstrip())) + 1
+            matched.update(range(first, first + piece.strip().count("\n") + 1))
+        found.append(Listing(name, text.rstrip("\n").split("\n"), matched))
+    return found
+
+
+def _hashes(sources: Sources) -> Hashes:
+    found = [_file_hashes(name, text) for name, text in sources.items() if language_of(name)]
+    return np.concatenate([np.empty(0, np.int64), *found])
+
+
+@lru_cache(maxsize=16)  # every student may have a copy of a provided file
+def _file_hashes(name: str, text: str) -> Hashes:
+    return np.fromiter(_fingerprint(name, text).hashes, np.int64) & ~_OWNER
+
+
+def _fingerprint(name: str, text: str) -> Any:
+    # A window of 1 keeps every hash. Any other picks by Python's hash(), which differs by run.
+    return CodeFingerprint(name, _RUN, 1, language=language_of(name), fp=io.StringIO(text))

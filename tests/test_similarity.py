@@ -1,0 +1,105 @@
+"""Finding submissions that are much alike."""
+
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from browser import chromium, errors, scrolls_sideways, texts, visit
+from letterproof.grading.similarity import MOST_PAIRS, find_similar, require_detector
+from letterproof.model.assignment import File
+from letterproof.model.errors import InputError
+from support import RIGHT, ROOT, write
+
+OUT = Path("out")
+ORIGINAL = RIGHT.read_text()
+DISGUISED = "/* All my own work */\n" + re.sub(r"\broll\b", "die", ORIGINAL).replace("    ", "\t")
+
+
+def invented(seed, lines=20):
+    numbers = random.Random(seed)
+    body = (f"    x = x * {numbers.random()} + {numbers.random()};\n" for _ in range(lines))
+    return f"double f(double x) {{\n{''.join(body)}}}\n"
+
+
+def similar(students, provided=None):
+    """Each student has a dict of files, or the text of one."""
+    names = {}
+    for key, files in students.items():
+        names[key] = files = files if isinstance(files, dict) else {"main.c": files}
+        for name, text in files.items():
+            write(OUT / "submissions" / key / name, text if type(text) is bytes else text.encode())
+    return find_similar(OUT, {key: list(files) for key, files in names.items()}, provided or {})
+
+
+def keys(pairs):
+    return [(pair.first, pair.second) for pair in pairs]
+
+
+def test_a_disguised_copy_is_found_among_independent_solutions():
+    others = {path.stem: path.read_text() for path in ROOT.glob("tests/solutions/right/*.c")}
+    [pair] = similar({"ann": ORIGINAL, **others, "bob": {"src/x.c": DISGUISED.encode("utf-16")}})
+    assert (pair.first, pair.second) == ("ann", "bob")
+    assert 0.95 < pair.share <= 1
+    assert (OUT / pair.page).is_file()
+
+
+def test_a_student_is_not_paired_with_themself():
+    assert similar({"ann": {"a.c": ORIGINAL, "b.c": ORIGINAL}, "bob": invented(1)}) == []
+
+
+def test_provided_code_is_not_a_match_and_old_pages_go():
+    students = {"ann": ORIGINAL + invented(1, 3), "bob": ORIGINAL + invented(2, 3)}
+    assert keys(similar(students)) == [("ann", "bob")]
+    assert similar(students, {"start.c": File(ORIGINAL.encode())}) == []
+    assert list(OUT.glob("similarity/*")) == []
+
+
+def test_code_that_the_whole_class_shares_is_not_a_match():
+    students = {f"s{n}": ORIGINAL + invented(n, 3) for n in range(12)}
+    assert keys(similar(students | {"copy": students["s3"]})) == [("s3", "copy")]
+
+
+def test_a_large_ring_does_not_crowd_out_a_pair():
+    ring = {f"ring{n}": invented("ring") for n in range(25)}
+    others = {f"s{n}": invented(n, 3) for n in range(80)}
+    two = {name: invented("two") + invented(name, 5) for name in ("ann", "bob")}
+    pairs = similar(ring | others | two)
+    assert len(pairs) == len(list(OUT.glob("similarity/*"))) == MOST_PAIRS
+    assert keys(pairs)[-1] == ("ann", "bob")
+
+
+def test_odd_files_are_passed_over_in_silence(capfd, caplog, recwarn):
+    odd = {"empty.c": "", "tiny.c": "x", "notes.txt": ORIGINAL, "a.out": b"\x7fELF\0\xff" * 99}
+    odd["huge.c"] = ORIGINAL * 200
+    assert similar({"ann": odd, "bob": odd, "cy": {}}) == []
+    assert find_similar(OUT, {"gone": ["main.c"]}, {}) == find_similar(OUT, {}, {}) == []
+    assert (capfd.readouterr(), caplog.text, len(recwarn)) == (("", ""), "", 0)
+
+
+def test_the_page_marks_the_copied_lines_and_keeps_text_as_text():
+    copied = invented("copied")
+    hostile = b"\r\n\r\n// </li><script>alert(1)</script>\0\x1b\xff\r\nint unrelated[9];\r\n"
+    bob = {"<i>.c": hostile + copied.replace("\n", "\r\n").encode() + b"\r\n\r\nint after;"}
+    [pair] = similar({"ann": copied, "<b>bob": bob})
+    with chromium() as driver:
+        visit(driver, (OUT / pair.page).absolute().as_uri(), width=360)
+        assert texts(driver, "h2, h3") == ["ann", "main.c", "<b>bob", "<i>.c"]
+        assert texts(driver, ".matched") == copied.splitlines() * 2
+        assert "// </li><script>alert(1)</script>\\x00\\x1b\ufffd" in texts(driver, "li")
+        assert texts(driver, "script, b, i") == errors(driver) == []
+        assert not scrolls_sideways(driver)
+
+
+def test_a_missing_detector_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "copydetect", None)
+    with pytest.raises(InputError, match=r"\[similarity\]"):
+        require_detector()
+
+
+def test_the_detector_is_not_imported_until_it_is_used():
+    code = "import sys, letterproof.grading.similarity; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
