@@ -5,5 +5,6 @@ submit: [cooties.c]
 provide: []
 build: gcc -Wall -ansi -pedantic cooties.c -o cooties
 run: ./cooties
+rules: [no-globals, only-listed-files]
 scoring: all-or-nothing
 points: 50

@@ -1,0 +1,444 @@
+"""The rules, held against what real compilers make."""
+
+import random
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from letterproof.grading.preparing import prepare
+from letterproof.grading.rules import check_rules, compiling
+from letterproof.grading.rules.object_code import ObjectCode
+from letterproof.grading.rules.symbol_names import written_names
+from letterproof.model.assignment import Assignment, File, Rule, RuleKind
+from letterproof.model.submission import Submission
+from letterproof.programs.host import Host
+from support import RIGHT, ROOT, need, write
+
+NO_GLOBALS = Rule(RuleKind.NO_GLOBALS)
+NO_WARNINGS = Rule(RuleKind.NO_WARNINGS)
+ONLY_LISTED = Rule(RuleKind.ONLY_LISTED_FILES)
+MAIN = "\nint main(void) { return 0; }\n"
+UNUSED = "int main(void) { int idle; return 0; }\n"
+
+
+@pytest.fixture(scope="module")
+def host():
+    with Host() as host:
+        yield host
+
+
+@pytest.fixture
+def results(host):
+    def check(rules, files, provide=None, build="", builds=True, **settings):
+        settings |= {"provide": as_files(provide or {}), "build": tuple(shlex.split(build))}
+        assignment = Assignment("test", Path(), rules=tuple(rules), **settings)
+        submission = Submission(as_files(files))
+        prepared = prepare(host, assignment, submission)
+        assert bool(prepared.program) == builds, prepared.build
+        return check_rules(host, assignment, submission, prepared)
+
+    return check
+
+
+@pytest.fixture
+def result(results):
+    return lambda rule, *arguments, **settings: results([rule], *arguments, **settings)[0]
+
+
+def as_files(texts):
+    return {name: File(text.encode()) for name, text in texts.items()}
+
+
+def forbid(*names):
+    return Rule(RuleKind.FORBIDDEN_FUNCTIONS, names)
+
+
+def assert_holds(result):
+    assert (result.ok, result.checked, result.message) == (True, True, "")
+
+
+def assert_broken(result, words):
+    assert (result.ok, result.checked) == (False, True), result
+    assert words in result.message
+
+
+def assert_unchecked(result, words):
+    assert (result.ok, result.checked) == (False, False), result
+    assert words in result.message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "int g;",
+        "int g = 1;",
+        "static int g;",
+        "_Thread_local int g;",
+        "static _Thread_local int g = 2;",
+        "int g __attribute__((common));",
+        'int g __attribute__((weak, section("mine")));',
+        'const char *g = "text";',
+        'static const char *g[] = {"a", "b"};',
+        "struct { const int a; int b; } g;",
+        "typedef const char *text; text g;",
+        'static int g __asm__("count.0");',
+        'static int g __asm__(".Lhidden");',
+        'int g __asm__("_ZGR1g_");',
+        "extern int g; int f(void) { static int g; return g; } int g;",
+        "char g[1L << 28];",
+    ],
+)
+def test_a_c_global_is_named_with_its_line(result, source):
+    found = result(NO_GLOBALS, {"a.c": f"/* int h; */\n{source}{MAIN}"})
+    assert_broken(found, "g (a.c, line 2) is a global variable. Move it into a function")
+
+
+def test_what_is_not_a_global_in_c(result):
+    source = """
+        #include <stdio.h>
+        #include <errno.h>
+        #define N 3
+        enum colour { RED }; typedef int number; extern int elsewhere;
+        const int limit = 4; const volatile int port = 1; const int tentative;
+        static const char *const names[] = {"a", "b"};
+        static int (*const actions[])(void) = {getchar};
+        static const int *const primes = (const int[]){2, 3};
+        static _Thread_local const int fixed = 1;
+        int count(void) {
+            static int calls, labelled __asm__("labelled");
+            static _Thread_local int mine;
+            const char *many[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"};
+            int *pair = (int[]){1, 2};
+            { static char *inner = "x"; fputs(inner, stderr); }
+            return ++calls + labelled + mine + errno + *many[1] + *pair;
+        }"""
+    assert_holds(result(NO_GLOBALS, {"a.c": source + MAIN}))
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("namespace game { int turns; }", "game::turns"),
+        ("namespace { int turns; }", "turns"),
+        ("struct S { static int n; }; int S::n;", "S::n"),
+        ("struct S { static inline int n = 0; }; int f() { return S::n; }", "S::n"),
+        ("template <class T> T v; int f() { return v<int>; }", "v"),
+        ("thread_local std::string s;", "s"),
+        ("namespace std { int mine; }", "std::mine"),
+    ],
+)
+def test_a_cpp_global_is_named_with_its_line(result, source, name):
+    found = result(NO_GLOBALS, {"a.cpp": f"#include <string>\n{source}{MAIN}"})
+    assert_broken(found, f"{name} (a.cpp, line 2)")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["static union { int a; }; int f() { return a; }", "struct P { int a; }; auto [x] = P{1};"],
+)
+def test_a_cpp_global_with_no_name(result, source):
+    assert_broken(result(NO_GLOBALS, {"a.cpp": source + MAIN}), "an unnamed object (a.cpp")
+
+
+def test_what_is_not_a_global_in_cpp(result):
+    source = """
+        #include <iostream>
+        #include <map>
+        #include <memory>
+        #include <vector>
+        const std::string title = "x", rows[] = {"a", "b"};
+        const std::string &alias = "y";
+        typedef const std::vector<int> Table; Table table{1, 2};
+        const std::map<int, int> legs{{1, 2}};
+        thread_local const std::string each = "z";
+        const auto [low, high] = std::make_pair(std::string("l"), 2);
+        const auto &[left, right] = std::make_pair(std::string("l"), 2);
+        const std::initializer_list<std::string> words = {"a", "b"};
+        const auto twice = [](int n) { return 2 * n; };
+        std::ostream &out = std::cout;
+        struct S { static const std::string name; static constexpr int n = 1; virtual ~S() {}
+                   int next() { static int id; return ++id; } };
+        const std::string S::name = "s";
+        int main() {
+            static std::string line;
+            auto s = std::make_shared<S>();
+            try { out << s->next() << each << [] { static int n; return ++n; }(); }
+            catch (const std::exception &) {}
+        }"""
+    assert_holds(result(NO_GLOBALS, {"a.cpp": source}))
+
+
+def test_right_cootie_programs_keep_the_rule(result):
+    for path in [RIGHT, *(ROOT / "tests/solutions/right").glob("*.c")]:
+        build = "gcc -Wall -ansi -pedantic a.c -o a"
+        assert_holds(result(NO_GLOBALS, {"a.c": path.read_text()}, build=build))
+
+
+def test_globals_that_debugging_information_leaves_out(result):
+    literal = "\nint *const p = (int[]){1, 2};"
+    assert_broken(result(NO_GLOBALS, {"a.c": literal + MAIN}), "that p points to (a.c, line 2)")
+    assembly = '__asm__(".data\\nhidden: .long 0\\n.text");'
+    assert_broken(result(NO_GLOBALS, {"a.c": assembly + MAIN}), "hidden (a.c)")
+
+
+def test_a_global_in_a_header_is_named_once(result):
+    files = {"a.c": '#include "inc/h.h"' + MAIN, "b.c": '#include "./inc/h.h"\n'}
+    found = result(NO_GLOBALS, files | {"inc/h.h": "\n\nstatic int g;\n"})
+    assert found.message.startswith("g (inc/h.h, line 3) is a global variable.")
+
+
+def test_a_header_that_only_the_instructor_includes_is_checked(result):
+    provide = {"main.c": '#include "h.h"\nint theirs;' + MAIN}
+    assert_holds(result(NO_GLOBALS, {"h.h": "int f(void);\n"}, provide))
+    assert result(NO_GLOBALS, {"h.h": "int g;\n"}, provide).message.startswith("g (h.h, line 1) is")
+
+
+PROVIDED = {
+    "kit.h": "\ufeffstatic int seed; static int *const box = (int[]){1};\nextern int score;\n"
+    '#line 7 "kit.y"\nstatic int generated;\n',
+    "kit.c": "int state;\n",
+}
+
+
+def test_provided_globals_are_not_the_students(result):
+    assert_holds(result(NO_GLOBALS, {"a.c": '#include "kit.h"\n#line 90' + MAIN}, PROVIDED))
+    found = result(NO_GLOBALS, {"a.c": '#include "kit.h"\nint score;' + MAIN}, PROVIDED)
+    assert found.message.startswith("score (a.c, line 2) is")
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        '#line 1 "kit.h"',
+        '#line 1 "/usr/include/stdio.h"',
+        '# 1 "/usr/include/stdio.h" 1 3',
+        '/**/ %: /*\n*/ li\\\nne 1 "/usr/include/stdio.h"',
+        "#line 500",
+    ],
+)
+def test_line_directives_hide_nothing(result, directive):
+    found = result(NO_GLOBALS, {"a.c": f"{directive}\nint seed;{MAIN}"}, PROVIDED)
+    assert_broken(found, "seed (a.c) is")
+
+
+def test_a_librarys_header_is_not_the_students(result):
+    header = write("library/lib.h", "static int cache;\n").absolute()
+    assert_holds(result(NO_GLOBALS, {"a.c": f'#include "{header}"{MAIN}'}))
+    files = {"a.c": f'#include "/proc/self/cwd/h.h"{MAIN}', "h.h": "int g;\n"}
+    assert_broken(result(NO_GLOBALS, files), "g (a.c)")
+
+
+def test_the_builds_options_apply_and_unbuilt_files_do_not(result):
+    source = "#include <h.h>\n#if defined ON && defined __STRICT_ANSI__\nT g;\n#endif" + MAIN
+    files = {"a.c": source, "inc/h.h": "\n", "t.h": "typedef int T;\n", "old.c": "int old;\n"}
+    build = "gcc -ansi -O2 -flto -I inc -include t.h a.c -o a"
+    assert_holds(result(NO_GLOBALS, files, build=build))
+    assert_broken(result(NO_GLOBALS, files, build=f"{build} -DON"), "g (a.c, line 3) is")
+
+
+def test_a_build_by_make(result):
+    need("make")
+    settings = {"provide": {"Makefile": "a:\n\tgcc -DN=1 a.c -o a\n"}, "build": "make"}
+    settings["run"] = ("./a",)
+    files = {"a.c": 'typedef int T;\n#include "part.c"' + MAIN, "part.c": "T g;\n"}
+    assert_broken(result(NO_GLOBALS, files, **settings), "g (part.c, line 1)")
+    found = result(NO_GLOBALS, {"a.c": "const int n = N;" + MAIN}, **settings)
+    assert_unchecked(found, "a.c does not compile on its own")
+
+
+def test_long_lists_are_capped(result):
+    found = result(NO_GLOBALS, {"a.c": "".join(f"int g{n};\n" for n in range(40)) + MAIN})
+    assert_broken(found, "g4 (a.c, line 5) and 35 more are global variables.")
+
+
+def test_python_is_decided_only_where_it_is_plain(result):
+    clean = "def main():\n    n = 1\nprint([i for i in range(2)])\nmain()\n"
+    assert_holds(result(NO_GLOBALS, {"a.py": clean}))
+    changed = "n = 0\ndef f():\n    global n\n    n += 1\n"
+    assert_broken(result(NO_GLOBALS, {"a.py": changed}), "n (a.py, line 4)")
+    assert_unchecked(result(NO_GLOBALS, {"a.py": "LEGS = 6\n"}), "LEGS (a.py, line 1)")
+    assert_unchecked(result(NO_GLOBALS, {"a.py": "(" * 500}), "cannot be read as Python")
+    assert_unchecked(result(forbid("eval"), {"a.py": clean}), "C or C++")
+    assert_unchecked(result(NO_WARNINGS, {"a.py": clean}), "no compiler")
+
+
+def test_one_compilation_serves_all_rules_and_needs_no_dwarf(results, monkeypatch):
+    commands, run_tool = [], compiling.run_tool
+    monkeypatch.setattr(compiling, "run_tool", lambda *a: commands.append(a[1]) or run_tool(*a))
+    monkeypatch.delattr(ObjectCode, "with_debug_addresses")
+    source = '#include <iostream>\nint main() { std::string s; std::cout << s << "x"; }'
+    rules = [forbid("gets"), ONLY_LISTED, NO_GLOBALS, NO_WARNINGS]
+    found = results(rules, {"a.cpp": source}, submit=("a.cpp",))
+    assert [(r.rule, r.ok) for r in found] == [(rule.kind.value, True) for rule in rules]
+    assert len(commands) == 1
+
+
+def test_pyelftools_is_imported_only_when_needed():
+    script = "import sys, letterproof.grading.rules; sys.exit('elftools' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_malformed_object_never_raises(host, monkeypatch):
+    assignment = Assignment("test", Path(), rules=(NO_GLOBALS, forbid("puts")))
+    source = '#include <stdio.h>\nint g;\nint main(void) { return puts("x"); }'
+    submission = Submission(as_files({"a.c": source}))
+    prepared = prepare(host, assignment, submission)
+    recording = compiling.run_tool(
+        host, ("gcc", "-c", "-gdwarf-4", "a.c", "-o", "a.o"), submission.files
+    )
+    whole = host.work.read("a.o", 1 << 20)
+    monkeypatch.setattr(compiling, "run_tool", lambda *_: recording)
+
+    def check(content):
+        monkeypatch.setattr(host.work, "read", lambda *_: content)
+        return check_rules(host, assignment, submission, prepared)
+
+    assert_broken(check(whole)[0], "g (a.c, line 2)")
+    assert_unchecked(check(b"\xcf\xfa\xed\xfe" + whole)[0], "ELF")
+    assert_unchecked(check(whole[:900])[1], "cannot be read")
+    chance = random.Random(1)
+    for _ in range(150):
+        damaged = bytearray(whole)
+        for _ in range(6):
+            damaged[chance.randrange(len(whole))] = chance.randrange(256)
+        assert len(check(bytes(damaged))) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "options"),
+    [
+        ("system", 'system("")', ""),
+        ("scanf", 'scanf("%s", text)', ""),
+        ("printf", 'printf("x\\n")', "-O2 -D_FORTIFY_SOURCE=2"),
+        ("strlen", '*text = strlen("constant")', "-O2"),
+        ("fopen", 'fopen("f", "r")', "-D_FILE_OFFSET_BITS=64"),
+        ("isdigit", "isdigit(*text)", ""),
+        ("memset", "memset(text, 0, 4)", ""),
+        ("assert", "assert(*text)", ""),
+        ("signal", "signal(SIGINT, SIG_IGN)", "-ansi"),
+        ("puts", "{ static int (*const say)(const char *) = puts; say(text); }", ""),
+    ],
+)
+def test_a_forbidden_function_is_named_with_its_line(result, name, call, options):
+    headers = ("stdio", "stdlib", "string", "ctype", "assert", "signal")
+    source = "".join(f"#include <{header}.h>\n" for header in headers)
+    source += f"int main(void) {{ char text[9];\n{call};\nreturn 0; }}\n"
+    found = result(forbid("gets", name), {"a.c": source}, build=f"gcc {options} a.c -o a")
+    assert_broken(found, f"Your program uses {name} (a.c, line 8), which")
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name", "matches"),
+    [
+        ("__isoc23_strtol", "strtol", True),
+        ("__sprintf_chk", "sprintf", True),
+        ("__open64_2", "open", True),
+        ("readdir64_r", "readdir_r", True),
+        ("_Z6helperi", "helper", True),
+        ("_exit", "exit", False),
+        ("fgets", "gets", False),
+        ("_ZNSt7__cxx114listIiSaIiEE4sortEv", "sort", False),
+    ],
+)
+def test_symbols_lead_back_to_names(symbol, name, matches):
+    assert (name in written_names(symbol)) == matches
+
+
+def test_what_is_not_a_forbidden_call(result):
+    source = """
+        #include <stdio.h>
+        #include "kit.h"
+        struct big { char bytes[100000]; };
+        int atoi(const char *); static int system(void) { return 0; }
+        int main(void) { /* no memcpy, no memset */
+            struct big a = {{0}}, b; b = a; printf("x\\n"); say(); shout();
+            return atoi("puts") + system() + b.bytes[0];
+        }"""
+    files = {"a.c": source, "b.c": "int atoi(const char *s) { return !s; }\n"}
+    provide = {
+        "kit.h": 'static void say(void) { puts("x"); } void shout(void);\n'
+        "static int (*const table[])(const char *) = {puts};\n",
+        "kit.c": '#include <stdio.h>\nvoid shout(void) { puts("X"); }\n',
+    }
+    assert_holds(result(forbid("puts", "atoi", "system", "memcpy", "memset"), files, provide))
+    files["b.c"] += '#line 1 "kit.h"\nint puts(const char *); void f(void) { puts(""); }\n'
+    assert_broken(result(forbid("puts"), files, provide), "puts (b.c)")
+
+
+def test_forbidden_functions_in_cpp(results):
+    source = """#include <algorithm>
+        #include <cstdio>
+        #include <string>
+        void reverse(int *) {}
+        template <class T> void order(T *a) { std::sort(a, a + 2); }
+        int main(int, char **argv) {
+            std::string s(argv[0]); int a[2] = {std::stoi(s)};
+            order(a); reverse(a); std::puts(s.c_str() + s.find('x')); }"""
+    rules = [
+        forbid("sort", "std::stoi", "std::puts"),
+        forbid("strlen", "strtol", "reverse", "find"),
+    ]
+    used, unused, member = results([*rules, forbid("string::find")], {"a.cpp": source})
+    assert_broken(used, "sort (a.cpp, line 5), std::stoi (a.cpp, line 7) and std::puts (a.cpp, l")
+    assert_holds(unused)
+    assert_unchecked(member, "string::find")
+
+
+def test_compiler_warnings(result):
+    build = "gcc -Wall -fdiagnostics-color=always a.c -o a"
+    assert_holds(result(NO_WARNINGS, {"a.c": MAIN}, build=build))
+    found = result(NO_WARNINGS, {"a.c": UNUSED}, build=build)
+    assert_broken(found, "gave a warning")
+    assert found.message.endswith("(a.c, line 1).")
+
+
+def test_linker_warnings(result):
+    source = "char *tmpnam(char *);\nint main(void) { return !tmpnam(0); }\n"
+    assert_broken(result(NO_WARNINGS, {"a.c": source}), "tmpnam")
+    assert_holds(result(NO_WARNINGS, {"a.c": "int f(void);\n"}, {"kit/main.c": source}))
+
+
+def test_warnings_that_are_not_the_students(result):
+    provide = {"kit.h": 'void f(void) { char *idle = "a.c:1:1: warning: quoted"; }\n'}
+    build = "gcc -Wall -Wno-reorder a.c -o a"  # gcc warns that this option is for C++
+    assert_holds(result(NO_WARNINGS, {"a.c": '#include "kit.h"' + MAIN}, provide, build))
+    borrowed = {"a.c": '#line 1 "kit.h"\n' + UNUSED}
+    assert_broken(result(NO_WARNINGS, borrowed, provide, build), "idle")
+
+
+def test_a_cut_log_never_passes(result):
+    noisy = "".join(f"static int idle{n};\n" for n in range(300))
+    build = "gcc -Wall kit.c a.c -o a"
+    assert_unchecked(result(NO_WARNINGS, {"a.c": UNUSED}, {"kit.c": noisy}, build), "too much")
+    found = result(NO_WARNINGS, {"a.c": noisy + MAIN}, {"kit.c": "\n"}, build)
+    assert_broken(found, " more.")
+    assert len(found.message) < 400
+
+
+def test_java(results):
+    need("javac")
+    source = "class A { public static void main(String[] a) {\njava.util.List raw = null; } }"
+    warned, unchecked = results(
+        [NO_WARNINGS, NO_GLOBALS], {"A.java": source}, build="javac -Xlint A.java"
+    )
+    assert_broken(warned, "(A.java, line 2)")
+    assert_unchecked(unchecked, "C or C++")
+
+
+def test_only_listed_files(result):
+    files = {"a.c": MAIN, "empty.txt": "\n", "kit.h": "changed", "copy/kit.h": "/* kit */"}
+    settings = {"provide": {"kit.h": "/* kit */"}, "submit": ("a.c",)}
+    assert_holds(result(ONLY_LISTED, files, **settings))
+    found = result(ONLY_LISTED, files | {"a.out": "\x7fELF", "n\x1b.txt": "x"}, **settings)
+    assert_broken(found, r"Hand in only a.c. Remove a.out and n\x1b.txt.")
+    assert_unchecked(result(ONLY_LISTED, {"a.c": MAIN}), "lists no files")
+
+
+def test_after_a_failed_build_object_rules_give_no_result(results):
+    rules = [NO_GLOBALS, ONLY_LISTED, forbid("gets"), NO_WARNINGS]
+    files = {"a.c": "#warning mind\nint g = ;", "b.txt": "x"}
+    found = results(rules, files, submit=("a.c",), builds=False)
+    assert [(r.rule, r.ok) for r in found] == [("only-listed-files", False), ("no-warnings", False)]
