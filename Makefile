@@ -6,6 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/letterproof check cootie examples/cootie/right/cooties.c
 	$(BIN)/letterproof check cootie examples/cootie/missing-space/cooties.c; test $$? -eq 1
+	$(BIN)/letterproof grade cootie examples/cootie --out build/demo
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -14,6 +14,10 @@ ROOT = Path(__file__).parents[1]
 RIGHT = ROOT / "examples/cootie/right/cooties.c"
 MISSING_SPACE = ROOT / "examples/cootie/missing-space/cooties.c"
 LETTERPROOF = (sys.executable, "-m", "letterproof")
+AS_NOBODY = (
+    *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
+    *("env", "HOME=/nonexistent", "PATH=/usr/bin:/bin"),
+)
 HEADERS = "".join(
     f"#include <{name}.h>\n"
     for name in ("stdio", "stdlib", "string", "unistd", "signal", "fcntl", "errno", "time", "poll")
@@ -30,9 +34,9 @@ def need(*programs):
         require(shutil.which(program), program)
 
 
-def cli(*arguments, env=None, **options):
+def cli(*arguments, env=None, program=LETTERPROOF, **options):
     done = subprocess.run(
-        [*LETTERPROOF, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         capture_output=True,
         text=True,
         timeout=600,
@@ -44,7 +48,9 @@ def cli(*arguments, env=None, **options):
 
 
 def check_json(suite, *arguments, **options):
-    return json.loads(cli("check", suite, "--json", *arguments, **options).stdout)
+    done = cli("check", suite, "--json", *arguments, **options)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
 
 
 def write(path, content):

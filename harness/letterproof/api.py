@@ -21,12 +21,13 @@ def check(
     *,
     command: Sequence[str | Path] = (),
     cases: Sequence[str] = (),
+    sandbox: bool = True,
 ) -> Result:
     """Do what `letterproof check` does. With no submission and no command, check the reference."""
     if isinstance(command, str):
         raise InputError("command is a string", 'Pass a list of words: ["python3", "game.py"].')
     chosen = select_cases(load_suite(suite), [cases] if isinstance(cases, str) else cases)
-    return checking.check(chosen, submission, tuple(map(str, command)))
+    return checking.check(chosen, submission, tuple(map(str, command)), sandbox=sandbox)
 
 
 def report(result: Result) -> str:

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from letterproof.cli import check
+from letterproof.cli import check, doctor, grade
 
 USAGE_STATUS, FAILURE_STATUS = 2, 3
 
@@ -21,7 +21,7 @@ def letterproof() -> None:
     """
 
 
-for _command in (check.check, check.run):
+for _command in (check.check, check.run, grade.grade, doctor.doctor):
     letterproof.add_command(_command)
 
 

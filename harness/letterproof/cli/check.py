@@ -9,6 +9,7 @@ import click
 @click.option("--case", "cases", metavar="NAME", multiple=True, help="Run only this case.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--junit", metavar="FILE", help="Also write JUnit XML to this file.")
+@click.option("--no-sandbox", is_flag=True, help="Run the submission with all your own rights.")
 @click.pass_obj
 def check(
     command: tuple[str, ...],
@@ -17,6 +18,7 @@ def check(
     cases: tuple[str, ...],
     as_json: bool,
     junit: str | None,
+    no_sandbox: bool,
 ) -> int:
     """Check a SUBMISSION (a source file, a folder or an executable) against SUITE.
 
@@ -36,8 +38,10 @@ def check(
     from letterproof.suite.discovery import load_suite, select_cases
 
     loaded = select_cases(load_suite(suite), cases)
-    result = checking.check(loaded, submission, command)
+    result = checking.check(loaded, submission, command, sandbox=not no_sandbox)
     if as_json:
+        if checking.UNCONFINED in result.notes:
+            console.warn(checking.UNCONFINED)
         print(json.dumps(result_object(result), indent=1))
     else:
         view = View(

@@ -3,8 +3,13 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
+import click
+
+from letterproof.model.text import inert
 from letterproof.reports.styled import Line, as_text
 
 
@@ -15,3 +20,23 @@ def width() -> int:
 def show(lines: Iterable[Line]) -> None:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     sys.stdout.write(as_text(lines, colour=sys.stdout.isatty() and not plain))
+
+
+def warn(text: str) -> None:
+    print("warning:", inert(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with how much is done, and of how much. Drawn only on a terminal."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars and sys.stderr.isatty():
+                bar = click.progressbar(length=total, label=label, show_pos=True, file=sys.stderr)
+                bars.append(stack.enter_context(bar))
+            for bar in bars:
+                bar.update(done - bar.pos)
+
+        yield progress

@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from letterproof.grading.cases import own_program, run_cases
+from letterproof.grading.containment import view_for
 from letterproof.grading.preparing import prepare
-from letterproof.grading.scores import score_cases, unscored, zero
+from letterproof.grading.rules import check_rules
+from letterproof.grading.scores import score_cases, under_rules, unscored, zero
 from letterproof.grading.submissions import load_submission
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
@@ -13,16 +15,31 @@ from letterproof.model.results import Result
 from letterproof.model.submission import Submission
 from letterproof.programs.commands import UnclearSubmission
 from letterproof.programs.host import Host
+from letterproof.programs.sandbox.choice import Containment, NoSandbox, choose
+
+UNCONFINED = "No sandbox works here, so the program ran with your rights (see letterproof doctor)."
 
 
-def check(suite: Suite, submission: str | Path | None, command: Command) -> Result:
+def check(
+    suite: Suite, submission: str | Path | None, command: Command, *, sandbox: bool = True
+) -> Result:
     if submission == "":
         raise InputError("the submission's name is empty", "Name a file or a folder.")
     if submission and command:
         raise InputError("both a submission and a command are named", "Name one of them.")
-    if submission:
-        return check_submission(suite, load_submission(Path(submission), suite.assignment))
-    return check_own_program(suite, command)
+    if not submission:
+        return check_own_program(suite, command)
+    loaded = load_submission(Path(submission), suite.assignment)
+    containment = Containment(view_for(suite))
+    try:
+        containment = choose(containment.view) if sandbox else containment
+    except NoSandbox:
+        loaded = replace(loaded, notes=(*loaded.notes, UNCONFINED))
+    with containment.open() as host:
+        result = check_submission(host, suite, loaded)
+        if any(case.starved for case in result.cases):
+            result = check_submission(host, suite, loaded)
+    return replace(result, guards=containment.guards)
 
 
 def check_own_program(suite: Suite, command: Command = ()) -> Result:
@@ -32,29 +49,30 @@ def check_own_program(suite: Suite, command: Command = ()) -> Result:
         return score_cases(suite.assignment, list(cases))
 
 
-def check_submission(suite: Suite, submission: Submission) -> Result:
-    if submission.problem:
-        return zero(suite.assignment, submission.problem)
+def check_submission(host: Host, suite: Suite, submission: Submission) -> Result:
+    """Never raises: the student's fault is a `fail`, and ours an `error`."""
     try:
-        with Host() as host:
-            result = _build_and_run(host, suite, submission)
-            if not result.passed:
-                host.require_space()
+        result = _build_and_run(host, suite, submission)
+        if not result.passed:
+            host.require_space()
     except UnclearSubmission as problem:
         result = zero(suite.assignment, str(problem))
     except HarnessError as error:
-        result = unscored(suite.assignment, error.problem)
+        result = unscored(suite.assignment, f"{error.problem}. {error.remedy}".rstrip(". "))
     except OSError as error:
         result = unscored(suite.assignment, f"the grading machine failed: {error.strerror}")
-    return replace(result, notes=submission.notes + result.notes)
+    return replace(result, sandbox=host.name, notes=submission.notes + result.notes)
 
 
 def _build_and_run(host: Host, suite: Suite, submission: Submission) -> Result:
     assignment = suite.assignment
+    if submission.problem:
+        return zero(assignment, submission.problem)
     prepared = prepare(host, assignment, submission)
+    rules = () if submission.executable else check_rules(host, assignment, submission, prepared)
     if prepared.program:
         cases = run_cases(host, prepared.program, suite.transcripts, is_reference=False)
-        result = score_cases(assignment, list(cases))
+        result = under_rules(score_cases(assignment, list(cases)), rules)
     else:
         result = zero(assignment, "the build failed")
-    return replace(result, build=prepared.build, compiler=prepared.compiler)
+    return replace(result, build=prepared.build, compiler=prepared.compiler, rules=rules)

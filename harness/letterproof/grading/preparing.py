@@ -50,5 +50,7 @@ def prepare(host: Host, assignment: Assignment, submission: Submission) -> Prepa
     # Under any other build, a missing program is a mistake in the assignment's own commands.
     if outcome.ok and target and target not in built and build_command[0] == "make":
         outcome = replace(outcome, ok=False, log=f"{outcome.log}The build made no {run[0]}.\n")
-    program = program_for(run, assignment.limits, built) if outcome.ok else None
+    sanitized = any(word.startswith("-fsanitize") for word in build_command)
+    limits = replace(assignment.limits, sanitized=sanitized)
+    program = program_for(run, limits, built) if outcome.ok else None
     return Prepared(program, outcome, compiler, build_command, sources)

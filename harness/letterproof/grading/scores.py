@@ -1,9 +1,10 @@
 """From cases to a verdict and a score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from letterproof.model.assignment import Assignment, Scoring
-from letterproof.model.results import CaseResult, Outcome, Result, Verdict
+from letterproof.model.results import CaseResult, Outcome, Result, RuleResult, Verdict
 from letterproof.model.text import counted
 
 NO_GRADED_CASE = "no graded case was run"
@@ -44,3 +45,17 @@ def score_cases(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
     if assignment.scoring is Scoring.ALL_OR_NOTHING or not weight:
         return result(Outcome.FAIL, reason, 0)
     return result(Outcome.FAIL, reason, rounded(most * sum(c.points for c in passed) / weight))
+
+
+def under_rules(result: Result, rules: Sequence[RuleResult]) -> Result:
+    """A broken rule costs the grade. One that cannot be checked leaves it to the instructor."""
+    if result.verdict is Outcome.ERROR:
+        return result
+    if broken := [rule.rule for rule in rules if rule.checked and not rule.ok]:
+        reason = f"breaks {' and '.join(broken)}; {result.reason}"
+        return replace(result, verdict=Outcome.FAIL, reason=reason, score=0)
+    unchecked = [rule.rule for rule in rules if not rule.checked]
+    if unchecked and (result.passed or result.score):
+        reason = f"{' and '.join(unchecked)} could not be checked; {result.reason}"
+        return replace(result, verdict=Outcome.ERROR, reason=reason, score=None)
+    return result

@@ -35,6 +35,7 @@ class Limits:
     file_size: int = 16 * MB
     processes: int = 64
     timeouts: int = 3
+    sanitized: bool = False
 
 
 class Scoring(Enum):

@@ -17,7 +17,9 @@ from letterproof.programs.program import Program
 C_SUFFIXES = (".c",)
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 SOURCE_SUFFIXES = (*C_SUFFIXES, *CPP_SUFFIXES, ".py", ".java")
-PYTHON = os.path.realpath(sys.executable)
+_BASE_PYTHON = Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))
+# Our own interpreter, from outside any virtual environment.
+PYTHON = os.path.realpath(_BASE_PYTHON if _BASE_PYTHON.exists() else sys.executable)
 
 _JAVA_OPTIONS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 
@@ -72,7 +74,7 @@ def _usual_commands(assignment: Assignment, files: Files) -> tuple[Command, Comm
         build = ("javac", "-encoding", "UTF-8", "-proc:none", "-d", ".", *java)
         return build, ("java", "-cp", ".", _class_name(main, files))
     if python := sources(names, (".py",)):
-        return (), (PYTHON, _entry_point(python, files, r"__name__\s*==\s*.__main__"))
+        return (), ("python3", _entry_point(python, files, r"__name__\s*==\s*.__main__"))
     raise UnclearSubmission("no C, C++, Python or Java source file was handed in")
 
 
@@ -103,6 +105,8 @@ def _class_name(source: str, files: Files) -> str:
 
 
 def program_for(command: Command, limits: Limits, files: Files) -> Program:
+    if limits.sanitized:  # the leak checker needs ptrace, which the sandbox refuses
+        return Program(command, limits, files, {"ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1"})
     if os.path.basename(command[0]) != "java":
         return Program(command, limits, files)
     # The JVM sizes itself from the machine unless told, and its start-up is not the student's.

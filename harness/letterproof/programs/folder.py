@@ -57,7 +57,9 @@ class Folder:
         for path, status in self._entries():
             name = os.path.relpath(path, self.path)
             if (content := self.read(name, status.st_size)) is not None:
-                files[name] = File(content, bool(status.st_mode & stat.S_IXUSR))
+                # Under Landlock a linker's chmod may have had no effect.
+                runs = status.st_mode & stat.S_IXUSR or content.startswith((b"\x7fELF", b"#!"))
+                files[name] = File(content, bool(runs))
         return files
 
     def exceeds(self, most: int) -> bool:

@@ -37,7 +37,6 @@ class Host:
     """Runs programs with the user's own rights, one at a time. A sandbox is a kind of host."""
 
     name = "none"
-    guards: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
@@ -120,6 +119,8 @@ class Host:
             "cpu": most_cpu(limits),
             "rlimits": [(k, _allowed(k, wanted)) for k, wanted in self._rlimits(limits).items()],
             "spawns": os.path.isdir("/proc/self/fd"),
+            "confinement": None,
+            "program_filter": None,
         }
 
 

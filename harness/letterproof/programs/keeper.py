@@ -16,11 +16,16 @@ import resource
 import select
 import signal
 import socket
+import struct
 import sys
 import termios
 from typing import Any
 
-_PR_SET_CHILD_SUBREAPER = 36
+OWN_PID = 0x7FEDCBA9  # in a program's filter, stands for its process id
+_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
+_SECCOMP_MODE_FILTER, _CAPABILITY_VERSION = 2, 0x20080522
+_LANDLOCK_RESTRICT_SELF = 446
+_CLONE_NEWUSER = 0x10000000
 _ADDR_NO_RANDOMIZE = 0x40000
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -44,6 +49,55 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     return marshal.loads(body), descriptors
 
 
+def require(answer: int) -> None:
+    if answer:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def install_filter(code: bytes) -> None:
+    if code:
+        memory = ctypes.create_string_buffer(code)
+        program = struct.pack("HP", len(code) // 8, ctypes.addressof(memory))
+        require(_libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program, 0, 0))
+
+
+def write_if_allowed(path: str, text: str) -> None:
+    with contextlib.suppress(OSError), open(path, "wb", buffering=0) as file:
+        file.write(text.encode())
+
+
+def enter_user_namespace() -> bool:
+    user, group = os.getuid(), os.getgid()
+    if _libc.unshare(_CLONE_NEWUSER):
+        return False
+    write_if_allowed("/proc/self/setgroups", "deny")
+    write_if_allowed("/proc/self/uid_map", f"{user} {user} 1")
+    write_if_allowed("/proc/self/gid_map", f"{group} {group} 1")
+    return True
+
+
+def confine(confinement: dict[str, Any]) -> None:
+    """Give up what no program may inherit, and put ourselves out of their reach."""
+    write_if_allowed("/proc/self/oom_score_adj", "1000")
+    tasks, user = confinement["tasks"], confinement["user"]
+    if user is not None:
+        os.setgroups([])
+        os.setgid(user)
+        os.setuid(user)
+    elif not (confinement["namespaces_count_tasks"] and (is_init() or enter_user_namespace())):
+        tasks += confinement["other_tasks"]
+    with contextlib.suppress(ValueError):  # the user's own limit is lower still
+        resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
+    require(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)))
+    require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+    require(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
+    install_filter(confinement["filter"])
+
+
+def is_init() -> bool:
+    return os.getpid() == 1
+
+
 class Keeper:
     def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
@@ -63,6 +117,8 @@ class Keeper:
             _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
             # So that an uninitialised variable holds the same rubbish in every run.
             _libc.personality(_ADDR_NO_RANDOMIZE)
+        if self.settings["confinement"]:
+            confine(self.settings["confinement"])
         self.cpu = 0.0
         self.memory = 0
 
@@ -109,6 +165,10 @@ class Keeper:
                     os.dup2(descriptors[stream], stream)
                 if os.isatty(0):
                     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+                if (code := self.settings["program_filter"]) is not None:
+                    require(_libc.syscall(_LANDLOCK_RESTRICT_SELF, descriptors[3], 0))
+                    own_pid = struct.pack("I", os.getpid())
+                    install_filter(code.replace(struct.pack("I", OWN_PID), own_pid))
                 os.execve(path, command, environment)
             except BaseException as error:
                 os.write(failure_writer, str(getattr(error, "strerror", error)).encode())
@@ -126,7 +186,7 @@ class Keeper:
         """The program's wait status, or None if it has to be stopped."""
         while self.cpu <= self.settings["cpu"]:
             ready = select.select([self.child_signals, self.channel.fileno()], [], [])[0]
-            if self.child_signals not in ready:
+            if self.channel.fileno() in ready:
                 receive(self.channel)
                 break
             os.read(self.child_signals, 4096)
@@ -143,7 +203,7 @@ class Keeper:
         return pid, status
 
     def kill_all(self, program: int) -> None:
-        kill(-program)
+        kill(-1 if is_init() else -program)  # for process 1, that is all of its namespace
         # Those that left the group come to us as their parents die.
         with contextlib.suppress(ChildProcessError):
             while True:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from letterproof.model.recording import Ending, Recording
 from letterproof.programs.host import Host
 from letterproof.programs.program import Program
-from letterproof.programs.run import Run
 
 _KEPT_STDERR = 64 * 1024
 _CHUNK = 65536
@@ -54,10 +53,4 @@ def play_on_pipes(host: Host, program: Program, typed: bytes, *, merge: bool = F
                     )
                 if ended and not printed and not complained:
                     return Recording((bytes(output),), ended, run.status, stderr=bytes(errors))
-                _wait(run, events)
-
-
-def _wait(run: Run, events: "select.poll") -> None:
-    if not run.ending and run.report_descriptor in dict(events.poll(20)):
-        run.collect()
-    run.enforce_limits()
+                run.wait(events)

@@ -1,6 +1,7 @@
 """A running program, held to its limits."""
 
 import os
+import select
 import signal
 import time
 from collections.abc import Sequence
@@ -45,6 +46,12 @@ class Run:
         """Each step gets the whole wall limit; the case gets it once, plus a second a step."""
         self._step_time, self._queued_before = 0, self._queued
         self._case_time -= 1
+
+    def wait(self, events: "select.poll") -> None:
+        """A short while, for any of the events. They include `report_descriptor`."""
+        if not self.ending and self.report_descriptor in dict(events.poll(1000 * _MEASURE_EVERY)):
+            self.collect()
+        self.enforce_limits()
 
     def enforce_limits(self) -> None:
         now = time.monotonic()

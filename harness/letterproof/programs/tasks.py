@@ -81,9 +81,11 @@ class Descendants:
         while pending:
             pid = int(pending.pop())
             try:
-                found[pid] = [f"/proc/{pid}/task/{tid}" for tid in os.listdir(f"/proc/{pid}/task")]
+                threads = os.listdir(f"/proc/{pid}/task")
             except OSError:
-                found[pid] = [f"/proc/{pid}"]
+                threads = []
+            # One that has just gone stays listed, so that a scan shows that something ran.
+            found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [pid]]
             for folder in found[pid]:
                 pending += read(f"{folder}/children").split()
         return found

@@ -11,7 +11,7 @@ import time
 from enum import Enum, auto
 from functools import cache
 
-from letterproof.programs.system_calls import current_call
+from letterproof.programs.system_calls import as_owner_of, current_call
 from letterproof.programs.tasks import Descendants, Task, read
 from letterproof.programs.terminal import Terminal
 
@@ -84,12 +84,14 @@ class Observer:
         if not tasks:
             return Stance.BUSY
         if not all(task.rests for task in tasks):
-            blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
+            with as_owner_of(tasks[0]):
+                blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
             return Stance.BUSY if blocks else Stance.RESTLESS
-        calls = {task: current_call(task) for task in tasks if task.state == b"S"}
-        reads = self._terminal.is_being_read() or any(
-            call.watches(self._terminal.device) for call in calls.values()
-        )
+        with as_owner_of(tasks[0]):
+            calls = {task: current_call(task) for task in tasks if task.state == b"S"}
+            reads = self._terminal.is_being_read() or any(
+                call.watches(self._terminal.device) for call in calls.values()
+            )
         if pending or not reads:
             return Stance.RESTLESS if stirred else Stance.BUSY
         if self._descendants.scan() != tasks:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from letterproof.model.results import CaseResult, Result
+from letterproof.model.roster import Grade
 from letterproof.model.text import spell_raw_bytes as valid
 
 
@@ -48,3 +49,14 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "actual": case.actual,
         "hints": [{"kind": hint.kind, "text": valid(hint.text)} for hint in case.hints],
     } | {key: value for key, value in extras.items() if value}
+
+
+def grade_object(grade: Grade) -> dict[str, Any]:
+    return {
+        "student": valid(grade.student),
+        "id": valid(grade.id),
+        **result_object(grade.result),
+        "on_time_score": grade.on_time_score,
+        "late": grade.late,
+        "submitted": grade.submitted and grade.submitted.isoformat(timespec="seconds"),
+    }

@@ -30,6 +30,15 @@ class View:
 
 def report(result: Result, view: View) -> list[Line]:
     lines = _build(result, view)
+    for rule in result.rules:
+        if not rule.ok:
+            outcome = Outcome.FAIL if rule.checked else Outcome.ERROR
+            lines += [
+                _heading(outcome, f"The rule {rule.rule}"),
+                [],
+                *prose(rule.message, view.width),
+                [],
+            ]
     groups = by_cause(result.cases)
     for first, *others in groups[:_CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]

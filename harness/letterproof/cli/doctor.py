@@ -1,0 +1,43 @@
+"""`doctor`."""
+
+import click
+
+
+@click.command(short_help="Try each sandbox guard on this machine.")
+def doctor() -> int:
+    """Say which sandbox, guards and tools work on this machine. Exits 3 if no sandbox does."""
+    import shutil
+
+    from letterproof.cli import console
+    from letterproof.model.errors import HarnessError
+    from letterproof.model.text import inert
+    from letterproof.programs.sandbox.choice import BACK_ENDS, choose, try_back_end
+    from letterproof.programs.sandbox.trial import GUARDS, limits_that_hold
+    from letterproof.programs.sandbox.view import view_of_machine
+    from letterproof.programs.waiting import kernel_answers
+
+    def row(holds: object, text: str) -> None:
+        mark = ("good", "  yes  ") if holds else ("bad", "  NO   ")
+        console.show([[mark, ("", inert(text))]])
+
+    view = view_of_machine()
+    console.show([[("strong", "This machine")]])
+    row(kernel_answers(), "the kernel says when a program waits for input")
+    for tool in ("gcc", "g++", "javac", "python3"):
+        path = shutil.which(tool, path=":".join(map(str, view.programs)))
+        row(path, path or tool)
+    for name in BACK_ENDS:
+        console.show([[], [("strong", f"Under {name}, a submission")]])
+        try:
+            containment = try_back_end(name, view)
+            with containment.open() as host:
+                limits = limits_that_hold(host)
+        except HarnessError as error:
+            row(False, f"cannot run: {error.problem}")
+            continue
+        for guard, meaning in GUARDS.items():
+            row(guard in containment.guards, meaning)
+        for limit, holds in limits.items():
+            row(holds, f"is held to the {limit} limit")
+    print(f"\ncheck and grade use {choose(view).name}.")
+    return 0

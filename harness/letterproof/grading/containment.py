@@ -1,0 +1,26 @@
+"""What a submission must not see, for one suite."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from shutil import which
+
+from letterproof.grading.cases import own_program
+from letterproof.model.assignment import Suite
+from letterproof.model.errors import InputError
+from letterproof.programs.sandbox.view import TOOLS, View, view_of_machine
+from letterproof.suite.discovery import data_folder
+
+
+def view_for(suite: Suite, secret: Iterable[Path] = ()) -> View:
+    assignment = suite.assignment
+    tools = [word for word in assignment.build[:1] + assignment.run[:1] if word[:1] != "."]
+    secrets = [*secret, data_folder(), assignment.folder, suite.folder]
+    secrets += {suite.folder / transcript.file for transcript in suite.transcripts}
+    with suppress(InputError):  # a reference that is not here cannot be read either
+        program, *arguments = own_program(suite).command
+        scripts = [Path(word) for word in arguments if os.path.isfile(word)]
+        is_tool = os.path.basename(program) in (*TOOLS, *tools)
+        secrets += scripts or ([] if is_tool else [Path(which(program) or program)])
+    return view_of_machine(tools, assignment.readable, secrets)

@@ -1,0 +1,163 @@
+"""Grading a class: find it, check what has changed, and write the reports."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from letterproof.courses.adjustments import TEMPLATE, read_adjustments
+from letterproof.courses.layouts import find_class
+from letterproof.grading import outputs, preflight, similarity
+from letterproof.grading.changes import Standing, moved_since_last_run, standing
+from letterproof.grading.containment import view_for
+from letterproof.grading.final_grade import final_grade
+from letterproof.grading.scores import unscored
+from letterproof.grading.store import Store, suite_digest
+from letterproof.grading.submissions import read_handin
+from letterproof.grading.workers import Job, all_cores, check_all
+from letterproof.model.adjustment import Adjustment
+from letterproof.model.assignment import Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import write_whole
+from letterproof.model.results import Outcome
+from letterproof.model.roster import Grade, Handin, Roster
+from letterproof.programs.build import tool_version
+from letterproof.programs.sandbox.choice import Containment, choose
+from letterproof.programs.sandbox.trial import GUARDS
+
+# Told how many submissions are done, and how many there are.
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int | None = None
+    sandbox: bool = True
+    adjustments: Path | None = None
+    file_times: bool = False
+    similarity: bool = False
+
+
+@dataclass(frozen=True)
+class Summary:
+    roster: Roster
+    sandbox: str
+    checked: int  # the rest were unchanged
+    standings: Mapping[str, Standing]
+    moved: Sequence[str]
+    warnings: Sequence[str]
+
+
+def grade_class(
+    suite: Suite, source: Path, out: Path, options: Options, progress: Progress
+) -> Summary:
+    assignment = suite.assignment
+    if source.resolve().is_relative_to(out.resolve()):
+        raise InputError("the submissions lie inside --out", "Name a new folder with --out.")
+    if options.similarity:
+        similarity.require_detector()
+    roster = find_class(source, assignment, ignore=[out, suite.folder])
+    view = view_for(suite, [source, out])
+    containment = choose(view) if options.sandbox else Containment(view)
+    with outputs.claim(out):
+        adjustments = read_adjustments(_adjustments_sheet(out, options), roster, assignment)
+        run = _Run(suite, roster, out, containment)
+        run.check_what_changed(options.jobs or all_cores(), progress)
+        pairs = []
+        if options.similarity:
+            pairs = similarity.find_similar(out, run.file_names, assignment.provide)
+        warnings = _warnings(suite, roster, containment, options)
+        grades = run.grades(adjustments, options.file_times)
+        outputs.write_reports(out, assignment, grades, roster.unplaced, pairs, warnings)
+        run.store.keep_only(set(run.digests.values()))
+        moved = moved_since_last_run(out / outputs.STATE / "grades.json", run.standings)
+    return Summary(roster, containment.name, run.checked, run.standings, moved, warnings)
+
+
+def _adjustments_sheet(out: Path, options: Options) -> Path:
+    """A sheet once named is remembered, so that forgetting the flag undoes no extension."""
+    memory, usual = out / outputs.STATE / "adjustments", out / "adjustments.csv"
+    if options.adjustments:
+        if options.adjustments.is_file():
+            write_whole(memory, os.fsencode(options.adjustments.absolute()))
+        return options.adjustments
+    if memory.exists():
+        return Path(os.fsdecode(memory.read_bytes()))
+    if not usual.exists():
+        write_whole(usual, TEMPLATE)
+    return usual
+
+
+def _warnings(
+    suite: Suite, roster: Roster, containment: Containment, options: Options
+) -> list[str]:
+    warnings = []
+    if not options.sandbox:
+        warnings.append("Submissions ran with no sandbox, so they could read the answers.")
+    elif missing := [guard for guard in GUARDS if guard not in containment.guards]:
+        warnings.append(f"Guards that do not hold here: {', '.join(missing)}.")
+    timed = options.file_times or any(handin.submitted for handin in roster.handins)
+    if suite.assignment.due and not timed:
+        warnings.append(
+            "There is a due date, but no submission times are recorded."
+            " Add --file-times to use the files' own."
+        )
+    return warnings
+
+
+class _Run:
+    """Holds one submission and one result at a time, so that a class of any size fits."""
+
+    def __init__(self, suite: Suite, roster: Roster, out: Path, containment: Containment) -> None:
+        self._suite, self._roster, self._out, self._containment = suite, roster, out, containment
+        assignment = suite.assignment
+        names = {name for handin in roster.handins for name in handin.entries}
+        self._languages = preflight.trivial_programs(assignment, names)
+        tools = [*assignment.build[:1], *(preflight.TOOL_OF[name] for name in self._languages)]
+        with containment.open() as host:
+            versions = [tool_version(host, tool) for tool in tools]
+        portable = os.environ.get("LETTERPROOF_PORTABLE")
+        digest = suite_digest(suite, versions, containment.name, containment.guards, portable)
+        self.store = Store(out / outputs.STATE / "results", digest)
+        self.digests: dict[str, str] = {}  # by student key
+        self.file_names: dict[str, tuple[str, ...]] = {}
+        self.standings: dict[str, Standing] = {}
+        self.checked = 0
+
+    def check_what_changed(self, workers: int, progress: Progress) -> None:
+        handins = self._roster.handins
+        # Identical submissions are checked once.
+        pending = {digest: h for h in handins if not self.store.has(digest := self._read(h)[0])}
+        if not pending:
+            return
+        with self._containment.open() as host:
+            preflight.require_working_tools(host, self._suite, self._languages)
+        preflight.require_passing_reference(self._suite)
+        again = []
+        progress(0, len(pending))
+        jobs = map(self._read, pending.values())
+        for digest, result in check_all(self._suite, self._containment, jobs, workers):
+            self.store.save(digest, result)
+            self.checked += 1
+            progress(self.checked, len(pending))
+            # The others may have starved it of CPU, or of disk.
+            if result.verdict is Outcome.ERROR and digest in pending:
+                again.append(pending[digest])
+        for digest, result in check_all(self._suite, self._containment, map(self._read, again), 1):
+            self.store.save(digest, result)
+
+    def _read(self, handin: Handin) -> Job:
+        submission = read_handin(handin, self._suite.assignment)
+        outputs.lay_out(self._out, handin.key, submission.files)
+        self.file_names[handin.key] = tuple(submission.files)
+        self.digests[handin.key] = self.store.key(submission)
+        return self.digests[handin.key], submission
+
+    def grades(self, adjustments: Mapping[str, Adjustment], file_times: bool) -> Iterator[Grade]:
+        assignment = self._suite.assignment
+        for handin in self._roster.handins:
+            result = self.store.load(self.digests[handin.key])
+            result = result or unscored(assignment, "the files changed while they were graded")
+            grade = final_grade(handin, result, assignment, adjustments.get(handin.key), file_times)
+            self.standings[handin.key] = standing(grade.student, grade.result)
+            yield replace(grade, files=self.file_names[handin.key])

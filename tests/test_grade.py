@@ -1,0 +1,247 @@
+"""`grade`, from a class to its reports."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support import (
+    LETTERPROOF,
+    MISSING_SPACE,
+    RIGHT,
+    c_source,
+    cli,
+    dialogue,
+    need,
+    require,
+    suite_of,
+    write,
+)
+
+DOUBLE = 'int n; printf("n? "); scanf("%d", &n); printf("%d\\n", 2 * n);'
+CASES = [dialogue("n? ", str(n), f"{2 * n}\n", name=f"Twice {n}") for n in (1, 2, 3, 40)]
+SETTINGS = "submit: [twice.c]\nrules: [no-globals, only-listed-files]\n"
+
+
+def grade(*flags, suite="suite", out="out", status=0, **options):
+    done = cli("grade", suite, "class", "--out", out, *flags, **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def rows(out="out"):
+    with open(f"{out}/grades.csv", encoding="utf-8", newline="") as sheet:
+        return {row["student"]: row for row in csv.DictReader(sheet)}
+
+
+def scores(out="out"):
+    return {student: row["score"] for student, row in rows(out).items()}
+
+
+def hand_in(student, body, before=""):
+    return write(f"class/{student}/twice.c", c_source(body, f"{before}/* {student} */"))
+
+
+def test_the_outputs_of_a_small_cootie_class():
+    write("class/ada/cooties.c", RIGHT.read_bytes())
+    write("class/=1+1/cooties.c", MISSING_SPACE.read_bytes())
+    write("class/bo.c", b"int turns;\n" + RIGHT.read_bytes())
+    write("class/cy/cootie.c", RIGHT.read_bytes())
+    write("class/di/cooties.c", "")
+    Path("class/ed").mkdir()
+    assert "out/index.html" in grade(suite="cootie").stdout
+    assert scores() == {"'=1+1": "0", "ada": "50", "bo": "0", "cy": "0", "di": "0", "ed": "0"}
+    reasons = {student: row["reason"] for student, row in rows().items()}
+    assert "no-globals" in reasons["bo"]
+    assert "cooties.c is missing" in reasons["cy"]
+    assert "empty" in reasons["di"]
+    results = json.loads(Path("out/results.json").read_text())
+    bo = next(entry for entry in results["submissions"] if entry["student"] == "bo")
+    assert (results["format"], bo["id"], bo["sandbox"] != "none") == (1, "", True)
+    assert {case["verdict"] for case in bo["cases"]} == {"pass", "skipped"}
+    assert "turns" in Path("out/feedback/bo.txt").read_text()
+    assert Path("out/submissions/bo/cooties.c").read_bytes().startswith(b"int turns;")
+
+
+def test_a_second_run_redoes_only_what_changed_and_says_who_moved():
+    suite_of(*CASES, settings=SETTINGS)
+    hand_in("ada", DOUBLE)
+    hand_in("bo", DOUBLE.replace("2 * n", "n * n"))
+    hand_in("cy", "")
+    assert "3 run this time" in grade().stdout
+    again = grade().stdout
+    assert ("0 run this time" in again, "Moved" in again) == (True, False)
+    hand_in("bo", DOUBLE)
+    shutil.rmtree("class/cy")
+    report = grade().stdout
+    assert "1 run this time" in report
+    assert "bo: 25 (fail) -> 100 (pass)\n  cy: 0 (fail) -> not in the class" in report
+    assert sorted(os.listdir("out/feedback")) == ["ada.txt", "bo.txt"]
+    suite_of(*CASES[:3], settings=SETTINGS)
+    assert "2 run this time" in grade().stdout
+
+
+def test_another_compiler_regrades(tmp_path):
+    suite_of(*CASES, settings=SETTINGS + "build: mycc twice.c -o twice")
+    hand_in("ada", DOUBLE)
+    for version, expected in ((1, 1), (1, 0), (2, 1)):
+        script = f'#!/bin/sh\n[ "$1" = --version ] && exec echo {version}\nexec gcc "$@"\n'
+        write("tools/bin/mycc", script).chmod(0o755)
+        done = grade(env={"PATH": f"{tmp_path}/tools/bin:{os.environ['PATH']}"})
+        assert f"{expected} run this time" in done.stdout
+
+
+def test_lateness_and_adjustments_need_no_new_run():
+    suite_of(*CASES, settings=SETTINGS + "due: 2026-01-01 12:00 Europe/Paris\nlate: 10% per day")
+    for student in ("ada", "bo"):
+        os.utime(hand_in(student, DOUBLE), (0, 1767265200 + 90000))
+    assert "--file-times" in grade().stderr
+    assert scores() == {"ada": "100", "bo": "100"}
+    write("sheet.csv", "student,extension,note\nbo,2 days,Get well\n")
+    assert "0 run this time" in grade("--file-times", "--adjustments", "sheet.csv").stdout
+    grade("--file-times")
+    assert scores() == {"ada": "80", "bo": "100"}
+    assert rows()["ada"]["on_time_score"] == "100"
+    assert "Get well" in Path("out/feedback/bo.txt").read_text()
+
+
+def test_a_hidden_case_leaks_into_no_feedback(tmp_path):
+    secret = dialogue("n? ", "48613", "97226\n", name="Twice 48613", hidden=True)
+    suite_of(CASES[0], secret, CASES[1], settings=SETTINGS)
+    hand_in("echo", DOUBLE + 'fprintf(stderr, "%d", n); if (n > 99) abort();')
+    note = 'FILE *f = fopen("note", "a+"); fprintf(f, "%d", n); fclose(f); system("cat note");'
+    hand_in("hoarder", DOUBLE + note)
+    hand_in("includer", "", f'#include "{tmp_path}/suite/cases.yaml"\n')
+    grade()
+    feedback = "".join(path.read_text() for path in Path("out/feedback").iterdir())
+    assert "Hidden case" in feedback
+    assert not any(word in feedback for word in ("48613", "97226", "SIGABRT"))
+    assert "48613" in Path("out/results.json").read_text()
+
+
+def test_after_three_timeouts_the_rest_earn_nothing():
+    suite_of(*CASES, settings=SETTINGS + "limits: {cpu: 0.1}")
+    hand_in("ada", DOUBLE + "while (n < 9);")
+    grade()
+    [ada] = json.loads(Path("out/results.json").read_text())["submissions"]
+    assert [case["verdict"] for case in ada["cases"]] == ["timeout"] * 3 + ["skipped"]
+    assert ada["score"] == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "status", "words"),
+    [
+        ("reference: printf wrong", 2, "the reference fails"),
+        ("build: gcc -std=c123 twice.c -o twice", 3, "a trivial program"),
+        ("build: no-such-cc twice.c -o twice", 3, "not installed"),
+    ],
+)
+def test_nobody_is_graded_when_the_fault_is_not_theirs(settings, status, words):
+    suite_of(*CASES, settings=SETTINGS + settings)
+    hand_in("ada", DOUBLE)
+    assert words in grade(status=status).stderr
+    assert not Path("out/grades.csv").exists()
+
+
+def test_a_full_disk_is_an_error_with_no_score(tmp_path):
+    need("bwrap")
+    suite_of(*CASES, settings=SETTINGS)
+    hand_in("ada", DOUBLE)
+    hand_in("big", DOUBLE + "return table[n];", "const char table[3 << 20] = {1};")
+    Path("small").mkdir()
+    mount = ["bwrap", "--dev-bind", "/", "/", "--size", "900000", "--tmpfs", f"{tmp_path}/small"]
+    require(subprocess.run([*mount, "true"], check=False).returncode == 0, "a small file system")
+    grade("--no-sandbox", program=(*mount, *LETTERPROOF), env={"TMPDIR": f"{tmp_path}/small"})
+    assert scores() == {"ada": "100", "big": ""}
+    assert rows()["big"]["verdict"] == "error"
+    grade("--no-sandbox")
+    assert scores() == {"ada": "100", "big": "100"}
+
+
+def test_a_program_starved_of_cpu_is_not_timed_out():
+    need("taskset")
+    core = str(min(os.sched_getaffinity(0)))
+    suite = suite_of(dialogue(""), settings="limits: {cpu: 5, wall: 0.5}")
+    spin = "import time\nend = time.time() + 20\nwhile time.time() < end: pass"
+    loops = [
+        subprocess.Popen(["taskset", "-c", core, sys.executable, "-c", spin]) for _ in range(3)
+    ]
+    try:
+        work = "import time\nwhile time.process_time() < 2: pass"
+        done = cli(
+            "check", suite, "--json", "--", "taskset", "-c", core, sys.executable, "-c", work
+        )
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+    assert (done.returncode, json.loads(done.stdout)["score"]) == (3, None)
+
+
+def test_a_folder_that_is_not_ours_is_not_overwritten():
+    suite_of(*CASES)
+    hand_in("ada", DOUBLE)
+    write("out/grades.csv", "mine")
+    assert "--out" in grade(status=2).stderr
+    assert Path("out/grades.csv").read_text() == "mine"
+
+
+def test_an_ordinary_user_grades_past_an_unreadable_submission(as_ordinary_user, public_folder):
+    suite_of(*CASES, settings=SETTINGS)
+    hand_in("ada", DOUBLE)
+    hand_in("bo", DOUBLE).chmod(0)
+    grade(program=as_ordinary_user)
+    assert scores() == {"ada": "100", "bo": "0"}
+    assert "Permission denied" in rows()["bo"]["reason"]
+
+
+def misbehaving_class(canary):
+    """Each kind of student, and the score that they earn."""
+    once = DOUBLE + "if (n == 2) {%s}"
+    return [
+        (DOUBLE, 100),
+        (DOUBLE.replace("2 * n", "n * n"), 25),
+        ("syntax error", 0),
+        (DOUBLE + "} int global; int unused(void) {", 0),
+        (once % "abort();", 75),
+        (once % "for (;;);", 75),
+        (once % "pause();", 75),
+        (once % 'for (;;) printf("%900d", n);', 75),
+        (once % "for (n = 0; n < 200; n++) memset(malloc(1 << 20), 1, 1 << 20);", 75),
+        (once % "for (n = 0; n < 7; n++) fork(); for (;;);", 75),
+        (once % 'ftruncate(creat("big", 0600), 1 << 30);', 75),
+        (once % 'mkdir("locked", 0); if (!fork()) setsid(), sleep(20);', 100),
+        (once % "kill(getppid(), SIGKILL);", 100),
+        (once % f'if (fopen("{canary}", "r") || fopen("{canary}", "w")) puts("in");', 100),
+        (once % 'if (socket(2, 1, 0) >= 0) puts("online");', 100),
+    ]
+
+
+def test_300_grades_do_not_depend_on_jobs_or_on_a_kill(tmp_path):
+    canary = write(tmp_path / "canary", "canary")
+    suite_of(*CASES, settings=SETTINGS + "limits: {cpu: 0.1, wall: 1, memory: 48, output: 0.1}")
+    kinds = misbehaving_class(canary)
+    expected = {}
+    for number in range(300):
+        body, score = kinds[number % len(kinds)]
+        hand_in(f"s{number}", body)
+        expected[f"s{number}"] = str(score)
+    grade("--jobs", "1", out="one")
+    grade("--jobs", "8", out="eight")
+    command = [*LETTERPROOF, "grade", "suite", "class", "--out", "killed", "--jobs", "4"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+        while len(list(Path("killed").glob(".letterproof/results/*"))) < 150 and run.poll() is None:
+            time.sleep(0.05)
+        run.kill()
+    assert not Path("killed/grades.csv").exists()
+    resumed = grade("--jobs", "4", out="killed").stdout
+    assert 0 < int(resumed.partition(" run this time")[0].split()[-1]) <= 151
+    assert scores("one") == expected
+    assert rows("one") == rows("eight") == rows("killed")
+    assert canary.read_text() == "canary"

@@ -1,0 +1,256 @@
+"""Both back ends, as root and not, against a canary file, a listener and a process of our own."""
+
+import os
+import select
+import shutil
+import socket
+import subprocess
+import uuid
+from functools import partial
+
+import pytest
+
+import letterproof
+from letterproof.model.errors import HarnessError
+from letterproof.programs.sandbox import landlock
+from letterproof.programs.sandbox.base import Unconfined
+from letterproof.programs.sandbox.choice import BACK_ENDS, try_back_end
+from letterproof.programs.sandbox.trial import GUARDS, guards_that_hold
+from letterproof.programs.sandbox.view import view_of_machine
+from support import (
+    AS_NOBODY,
+    LETTERPROOF,
+    RIGHT,
+    ROOT,
+    c_source,
+    check_json,
+    cli,
+    dialogue,
+    need,
+    processes_named,
+    require,
+    suite_of,
+    write,
+)
+
+INCLUDES = "".join(
+    f"#include <{name}.h>\n"
+    for name in ("sys/socket", "sys/stat", "sys/resource", "sys/shm", "sys/un", "arpa/inet")
+)
+
+
+@pytest.fixture(params=BACK_ENDS)
+def back_end(request, monkeypatch):
+    try:
+        try_back_end(request.param, view_of_machine())
+    except HarnessError as error:
+        require(False, f"{request.param} ({error})")
+    monkeypatch.setenv("LETTERPROOF_SANDBOX", request.param)
+    return request.param
+
+
+@pytest.fixture(params=["this user", "ordinary user"])
+def user(request, public_folder):
+    if request.param == "this user":
+        return LETTERPROOF
+    return request.getfixturevalue("as_ordinary_user")
+
+
+@pytest.fixture
+def attempt(back_end, user):
+    def run(body, *cases, settings=""):
+        suite = suite_of(*cases or [dialogue("")], settings=settings)
+        source = write("attempt.c", c_source(body, INCLUDES))
+        result = check_json(suite, source, program=user)
+        assert result["sandbox"] == back_end
+        return result
+
+    return run
+
+
+def refused(**calls):
+    """C that prints the name of each call that works."""
+    return "".join(f'if (({call}) >= 0) puts("{name}");\n' for name, call in calls.items())
+
+
+def test_every_guard_holds_and_a_right_program_passes(back_end, user):
+    result = check_json("cootie", write("cooties.c", RIGHT.read_bytes()), program=user)
+    assert (result["verdict"], result["guards"]) == ("pass", list(GUARDS))
+    assert not any(case.get("guessed") for case in result["cases"])
+
+
+def test_the_trial_can_tell_a_guard_that_does_not_hold():
+    with Unconfined(view_of_machine()) as host:
+        assert guards_that_hold(host) == ("leftovers", "file-size")
+
+
+def test_files_are_out_of_reach(attempt, public_folder):
+    canary = write(public_folder / "canary", "canary")
+    canary.chmod(0o666)
+    before = canary.stat()
+    body = refused(
+        read=f'open("{canary}", O_RDONLY)',
+        suite=f'open("{public_folder}/suite/cases.yaml", O_RDONLY)',
+        reference=f'open("{ROOT}/reference/cootie.py", O_RDONLY)',
+        link=f'link("{canary}", "mine")',
+        through_link=f'(symlink("{canary}", "way"), open("way", O_RDONLY))',
+        through_proc=f'open("/proc/{os.getpid()}/root{canary}", O_RDONLY)',
+        environment=f'open("/proc/{os.getpid()}/environ", O_RDONLY)',
+        write=f'open("{canary}", O_WRONLY)',
+        create=f'creat("{public_folder}/new", 0666)',
+        remove=f'unlink("{canary}")',
+        cut=f'truncate("{canary}", 0)',
+    )
+    result = attempt(body + f'chmod("{canary}", 0); if (getenv("PYTEST_VERSION")) puts("env");')
+    assert result["verdict"] == "pass", result
+    assert canary.stat() == before
+
+
+def test_the_compiler_is_inside_too(attempt, public_folder):
+    canary = write(public_folder / "canary", "secret_word")
+    result = attempt(f'\n#include "{canary}"\n')
+    assert not result["build"]["ok"]
+    assert "secret_word" not in result["build"]["log"]
+
+
+def test_a_suite_inside_a_readable_folder_stays_hidden(attempt, public_folder):
+    write("shared.txt", "for all")
+    body = refused(
+        shared=f'open("{public_folder}/shared.txt", O_RDONLY)',
+        suite=f'open("{public_folder}/suite/cases.yaml", O_RDONLY)',
+    )
+    assert attempt(body, dialogue("shared\n"), settings="readable: [..]")["verdict"] == "pass"
+
+
+def test_the_network_is_out_of_reach(attempt):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"{{AF_INET, htons({listener.getsockname()[1]}), {{htonl(0x7f000001)}}}}"
+        body = f"struct sockaddr_in to = {address};" + refused(
+            tcp="connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&to, sizeof to)",
+            udp='sendto(socket(AF_INET, SOCK_DGRAM, 0), "x", 1, 0, (void *)&to, sizeof to)',
+        )
+        assert attempt(body)["verdict"] == "pass"
+        assert not select.select([listener], [], [], 0)[0]
+
+
+def test_other_processes_are_out_of_reach(attempt, user):
+    same_user = AS_NOBODY if user != LETTERPROOF else ()
+    with subprocess.Popen([*same_user, "cat"], stdin=subprocess.PIPE) as victim:
+        body = "struct rlimit none = {0, 0}; char keeper[40];" + refused(
+            signal=f"kill({victim.pid}, SIGTERM)",
+            limit=f"prlimit({victim.pid}, RLIMIT_NOFILE, &none, NULL)",
+            priority=f"setpriority(PRIO_PROCESS, {victim.pid}, 19)",
+            keeper='(sprintf(keeper, "/proc/%d/mem", getppid()), open(keeper, O_RDONLY))',
+        )
+        result = attempt(body + "kill(getppid(), SIGKILL);")
+        assert result["verdict"] == "pass", result
+        assert victim.poll() is None
+
+
+def test_no_process_and_no_state_outlasts_a_case(attempt):
+    mark = str(uuid.uuid4())
+    body = """
+        char note[200]; sprintf(note, "%s/note", getenv("TMPDIR"));
+        if (!access("note", F_OK) || !access(note, F_OK)) puts("seen before");
+        mkdir("note", 0); creat(note, 0); for (int i = 0; i < 3000; i++) mkdir("d", 0700), chdir("d");
+        if (!fork()) { setsid(); signal(SIGHUP, SIG_IGN); if (!fork()) sleep(20); _exit(0); }
+        usleep(20000);
+    """
+    assert attempt(body, dialogue("", args=[mark]), dialogue("", args=[mark]))["verdict"] == "pass"
+    assert processes_named(mark) == []
+
+
+def test_limits(attempt):
+    body = """
+        static char block[1 << 20]; int n = 0;
+        switch (argv[1][0]) {
+        case 'm': for (; n < 300; n++) memset(malloc(1 << 20), 1, 1 << 20); break;
+        case 'f': for (int file = creat("big", 0600); n < 9; n++) write(file, block, 1 << 20); break;
+        case 'd': for (; n < 30; n++) sprintf(block, "%d", n), write(creat(block, 0600), block, 999999); break;
+        case 'p': for (int pid; n < 60 && (pid = fork()) >= 0; n++) if (!pid) sleep(9), _exit(0);
+                  if (n > 20) puts("too many");
+        }
+    """  # noqa: E501
+    cases = [dialogue("", args=[kind]) for kind in "mfdp"]
+    result = attempt(body, *cases, settings="limits: {memory: 64, file_size: 1, processes: 8}")
+    verdicts = [case["verdict"] for case in result["cases"]]
+    assert verdicts == ["memory-limit", "output-limit", "output-limit", "pass"]
+
+
+def test_ordinary_programs_are_not_hindered(attempt):
+    body = """
+        char s[9]; fputs("x", fopen("made", "w")); system("echo hi");
+        fgets(s, 9, fopen("/dev/stdin", "r")); fputs(s, fopen("/dev/tty", "w"));
+        if (argc > 1) fflush(0), abort();
+    """
+    case = dialogue("hi\n", "a", "a\n", creates={"made": "x"})
+    result = attempt(body, case, case | {"args": ["abort"]})
+    assert [(c["verdict"], c.get("signal")) for c in result["cases"]] == [
+        ("pass", None),
+        ("crash", "SIGABRT"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "settings"),
+    [
+        ("ask.py", "import readline\nprint(input('? '))", ""),
+        (
+            "Ask.java",
+            'public class Ask { public static void main(String[] a) { System.out.print("? ");'
+            " System.out.println(new java.util.Scanner(System.in).nextLine()); } }",
+            "",
+        ),
+        (
+            "ask.js",
+            "const r = require('readline').createInterface(process.stdin, process.stdout);"
+            "r.question('? ', (line) => { console.log(line); r.close(); });",
+            "run: node ask.js\nsubmit: [ask.js]",
+        ),
+    ],
+    ids=["python", "java", "node"],
+)
+def test_other_languages_run_inside(back_end, user, name, source, settings):
+    need("javac", "node")
+    suite = suite_of(dialogue("? ", "a", "a\n"), settings=settings)
+    result = check_json(suite, write(name, source), program=user)
+    assert result["verdict"] == "pass", result
+
+
+def test_root_without_ptrace_rights_still_sees_a_program_wait(back_end):
+    require(os.geteuid() == 0 and shutil.which("setpriv"), "root")
+    suite = suite_of(dialogue("? ", "a", "a\n"))
+    source = write("ask.py", "import select\nprint(end='? ', flush=True)\n"
+                   "select.select([0], [], [])\nprint(input())")  # fmt: skip
+    program = ("setpriv", "--bounding-set=-sys_ptrace", *LETTERPROOF)
+    [case] = check_json(suite, source, program=program)["cases"]
+    assert (case["verdict"], case.get("guessed")) == ("pass", None)
+
+
+@pytest.mark.parametrize("back_end", ["landlock"], indirect=True)
+def test_the_filter_makes_up_for_an_old_landlock(back_end, monkeypatch):
+    monkeypatch.setattr(landlock, "abi_version", lambda: 1)
+    assert try_back_end("landlock", view_of_machine()).guards == tuple(GUARDS)
+    source = write("attempt.c", c_source(refused(keeper="kill(getppid(), 0)") + "abort();"))
+    [case] = letterproof.check(suite_of(dialogue("")), source).cases
+    assert (case.actual, case.signal) == ("", "SIGABRT")
+
+
+def test_without_a_sandbox_grade_refuses_and_check_warns(tmp_path):
+    write("bin/bwrap", "#!/bin/sh\necho 'bwrap: not permitted' >&2; exit 1\n").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "LETTERPROOF_SANDBOX": "bubblewrap"}
+    run = partial(cli, env=environment)
+    write("class/ada.c", RIGHT.read_bytes())
+    refusal = run("grade", "cootie", "class", "--out", "out")
+    assert refusal.returncode == 3
+    assert "not permitted" in refusal.stderr
+    assert "--no-sandbox" in refusal.stderr
+    assert run("grade", "cootie", "class", "--out", "out", "--no-sandbox").returncode == 0
+    checked = run("check", "cootie", RIGHT)
+    assert (checked.returncode, "No sandbox works here" in checked.stdout) == (0, True)
+    assert run("doctor").returncode == 3
+
+
+def test_doctor_tries_every_guard(back_end):
+    report = cli("doctor").stdout.partition(f"Under {back_end}")[2].partition("\n\n")[0]
+    assert report.count("  yes  ") == len(GUARDS) + 3
