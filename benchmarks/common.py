@@ -46,3 +46,12 @@ def seconds(*command: object, status: int = 0) -> float:
     if done.returncode != status:
         sys.exit(f"{command} exited {done.returncode}:\n{(done.stdout + done.stderr)[-2000:]!r}")
     return elapsed
+
+
+def write_class(folder: str, size: int) -> str:
+    """Four in five are right. No two are the same, since those would be graded once."""
+    for number in range(size):
+        source = (RIGHT if number % 5 else MISSING_SPACE).read_text()
+        Path(folder, f"s{number}").mkdir(parents=True)
+        Path(folder, f"s{number}", "cooties.c").write_text(f"/* {number} */\n{source}")
+    return folder

@@ -203,7 +203,7 @@ def test_an_ordinary_user_grades_past_an_unreadable_submission(as_ordinary_user,
 
 def misbehaving_class(canary):
     """Each kind of student, and the score that they earn."""
-    once = DOUBLE + "if (n == 2) {%s}"
+    once = DOUBLE.replace("%", "%%") + "if (n == 2) {%s}"
     return [
         (DOUBLE, 100),
         (DOUBLE.replace("2 * n", "n * n"), 25),

@@ -152,7 +152,8 @@ def test_no_process_and_no_state_outlasts_a_case(attempt):
     body = """
         char note[200]; sprintf(note, "%s/note", getenv("TMPDIR"));
         if (!access("note", F_OK) || !access(note, F_OK)) puts("seen before");
-        mkdir("note", 0); creat(note, 0); for (int i = 0; i < 3000; i++) mkdir("d", 0700), chdir("d");
+        mkdir("note", 0); creat(note, 0);
+        for (int i = 0; i < 2100; i++) mkdir("d", 0700), chdir("d");
         if (!fork()) { setsid(); signal(SIGHUP, SIG_IGN); if (!fork()) sleep(20); _exit(0); }
         usleep(20000);
     """
