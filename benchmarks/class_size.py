@@ -12,7 +12,14 @@ SUITE = ROOT / "transcripts/cootie/05-finish.yaml"
 
 def grade(size: int) -> tuple[float, float]:
     """Seconds, and the main process's peak in MB."""
-    command = [LETTERPROOF, "grade", SUITE, write_class(f"class{size}", size), "--out", f"out{size}"]
+    command = [
+        LETTERPROOF,
+        "grade",
+        SUITE,
+        write_class(f"class{size}", size),
+        "--out",
+        f"out{size}",
+    ]
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
         while run.poll() is None:

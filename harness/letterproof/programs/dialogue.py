@@ -2,7 +2,7 @@
 
 import select
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from letterproof.model.recording import Ending, Match, Recording
 from letterproof.model.transcript import Input
@@ -14,6 +14,8 @@ from letterproof.programs.waiting import Observer, Stance
 
 # Given the number of a reply and its output so far.
 Expectation = Callable[[int, bytes], Match]
+# Given the last reply, the next input, or None to stop.
+Typist = Callable[[bytes], Input | None]
 
 # Where the kernel cannot settle it: how many seconds of silence pass for waiting.
 _GRACE = {Match.WHOLE: 0.0, Match.WRONG: 0.0, Match.OPEN: 0.75}
@@ -42,18 +44,18 @@ class Dialogue:
         self._polls = False
         self._idle_timers = 0
 
-    def play(self, inputs: Iterable[Input]) -> None:
-        upcoming = iter(inputs)
+    def play(self, typist: Typist) -> None:
         sure = self._listen(self._match)
         while True:
-            typed = next(upcoming, None)
+            self._drain()
+            typed = None if self._run.ending else typist(self._reply())
             while True:
-                self._drain()
                 # After the last step, an empty line can test that it really waits.
                 keys = () if self._run.ending else self._terminal.keystrokes(typed or b"")
                 if sure or not keys or self._offer(keys[0] or keys[1]):
                     break
                 sure = self._listen(self._match)
+                self._drain()
             last = typed is None or self._run.ending or self._match() is Match.WRONG
             self.replies.append(self._reply())
             if last:
@@ -182,10 +184,10 @@ class Dialogue:
 
 
 def play_on_terminal(
-    host: Host, program: Program, inputs: Iterable[Input], expectation: Expectation
+    host: Host, program: Program, typist: Typist, expectation: Expectation
 ) -> Recording:
     with Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
         dialogue = Dialogue(run, terminal, expectation)
-        dialogue.play(inputs)
+        dialogue.play(typist)
     ending = run.ending or Ending.WAITING
     return Recording(tuple(dialogue.replies), ending, run.status, guessed=dialogue.guessed)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from letterproof.model.assignment import File
 from letterproof.model.recording import Match, Recording
 from letterproof.model.transcript import Channel, Script
-from letterproof.programs.dialogue import Expectation, play_on_terminal
+from letterproof.programs.dialogue import Expectation, Typist, play_on_terminal
 from letterproof.programs.host import Host
 from letterproof.programs.pipe import play_on_pipes
 from letterproof.programs.program import Program
@@ -16,9 +16,16 @@ def expect_anything(reply: int, output: bytes) -> Match:
 
 
 def play(
-    host: Host, program: Program, script: Script, expectation: Expectation = expect_anything
+    host: Host,
+    program: Program,
+    script: Script,
+    expectation: Expectation = expect_anything,
+    typist: Typist | None = None,
 ) -> Recording:
-    """The play stops after the first reply that the expectation calls wrong."""
+    """The play stops after the first reply that the expectation calls wrong.
+
+    On a terminal, a typist may choose the inputs as it goes, in place of the script's.
+    """
     files = {name: file for name, file in program.files.items() if not _in_the_way(name, script)}
     files |= {name: File(content) for name, content in script.files.items()}
     program = replace(program, command=program.command + script.args, files=files)
@@ -26,7 +33,9 @@ def play(
         typed = b"".join(line for line in script.inputs if isinstance(line, bytes))
         recording = play_on_pipes(host, program, typed)
     else:
-        recording = play_on_terminal(host, program, script.inputs, expectation)
+        inputs = iter(script.inputs)
+        typist = typist or (lambda _: next(inputs, None))
+        recording = play_on_terminal(host, program, typist, expectation)
     most = program.limits.file_size
     created = {name: host.work.read(name, most) for name in script.collects}
     return replace(recording, files={n: data for n, data in created.items() if data is not None})

@@ -1,0 +1,68 @@
+"""Transcripts as YAML. All text is double-quoted, so no editor's tidying can change it."""
+
+import base64
+from collections.abc import Iterable, Mapping
+
+from letterproof.model.text import encode, spell
+from letterproof.model.transcript import Channel, End, Key, Step, Transcript
+
+# Past this, a line for each would be unreadable anyway, and slow to load.
+_MOST_LINES = 10_000
+
+
+def quoted(text: bytes | str) -> str:
+    data = encode(text) if isinstance(text, str) else text
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return f'!!binary "{base64.b64encode(data).decode()}"'
+    text = text.replace("\\", "\\\\").replace('"', '\\"')
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else spell(c) for c in text)
+    return f'"{text}"'
+
+
+def value(text: bytes, indent: int) -> str:
+    """What follows the colon of a key that stands at this indent."""
+    if not 0 < text.count(b"\n") < _MOST_LINES:
+        return f" {quoted(text)}"
+    return "".join(f"\n{' ' * indent}  - {quoted(line)}" for line in text.split(b"\n"))
+
+
+def step_fields(step: Step, indent: int | None) -> list[str]:
+    """With no indent, each field fits on one line."""
+
+    def field(key: str, text: bytes) -> str:
+        return f"{key}: {quoted(text)}" if indent is None else f"{key}:{value(text, indent)}"
+
+    fields = []
+    if step.input is not None:
+        fields.append("eof: true" if step.input is Key.END_OF_INPUT else field("input", step.input))
+    if not isinstance(step.output, bytes):
+        fields.append(field("pattern", encode(step.output.pattern)))
+    elif step.output or not fields:
+        fields.append(field("output", step.output))
+    return fields
+
+
+def _files(key: str, files: Mapping[str, bytes]) -> list[str]:
+    entries = [f"  {quoted(name)}:{value(content, 2)}" for name, content in files.items()]
+    return [f"{key}:", *entries] if entries else []
+
+
+def transcript_yaml(transcript: Transcript) -> str:
+    lines = [f"name: {quoted(transcript.name)}"] * bool(transcript.name)
+    lines += [f"io: {transcript.channel.value}"] * (transcript.channel is not Channel.TERMINAL)
+    lines += ["hidden: true"] * transcript.hidden + ["graded: false"] * (not transcript.graded)
+    lines += [f"points: {transcript.points:g}"] * (transcript.points != 1)
+    lines += [f"args: [{', '.join(map(quoted, transcript.args))}]"] * bool(transcript.args)
+    lines += [*_files("files", transcript.files), "steps:"]
+    lines += ["  - " + "\n    ".join(step_fields(step, 4)) for step in transcript.steps]
+    lines += ["end: waits"] * (transcript.end is End.WAITS)
+    lines += [f"status: {transcript.status}"] * (transcript.status is not None)
+    return "\n".join([*lines, *_files("creates", transcript.creates), ""])
+
+
+def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
+    header = "".join(f"# {line}\n" for line in comment.splitlines())
+    return (header + "---\n".join(map(transcript_yaml, transcripts))).encode()
