@@ -1,5 +1,6 @@
 """Checking one program against a suite."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from letterproof.grading.scores import score_cases, under_rules, unscored, zero
 from letterproof.grading.submissions import load_submission
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
-from letterproof.model.results import Result
+from letterproof.model.results import CaseResult, Result
 from letterproof.model.submission import Submission
 from letterproof.programs.commands import UnclearSubmission
 from letterproof.programs.host import Host
@@ -49,10 +50,12 @@ def check_own_program(suite: Suite, command: Command = ()) -> Result:
         return score_cases(suite.assignment, list(cases))
 
 
-def check_submission(host: Host, suite: Suite, submission: Submission) -> Result:
+def check_submission(
+    host: Host, suite: Suite, submission: Submission, *, fail_fast: bool = False
+) -> Result:
     """Never raises: the student's fault is a `fail`, and ours an `error`."""
     try:
-        result = _build_and_run(host, suite, submission)
+        result = _build_and_run(host, suite, submission, fail_fast)
         if not result.passed:
             host.require_space()
     except UnclearSubmission as problem:
@@ -64,7 +67,14 @@ def check_submission(host: Host, suite: Suite, submission: Submission) -> Result
     return replace(result, sandbox=host.name, notes=submission.notes + result.notes)
 
 
-def _build_and_run(host: Host, suite: Suite, submission: Submission) -> Result:
+def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:
+    for case in cases:
+        yield case
+        if case.failed:
+            return
+
+
+def _build_and_run(host: Host, suite: Suite, submission: Submission, fail_fast: bool) -> Result:
     assignment = suite.assignment
     if submission.problem:
         return zero(assignment, submission.problem)
@@ -72,6 +82,7 @@ def _build_and_run(host: Host, suite: Suite, submission: Submission) -> Result:
     rules = () if submission.executable else check_rules(host, assignment, submission, prepared)
     if prepared.program:
         cases = run_cases(host, prepared.program, suite.transcripts, is_reference=False)
+        cases = _until_failure(cases) if fail_fast else cases
         result = under_rules(score_cases(assignment, list(cases)), rules)
     else:
         result = zero(assignment, "the build failed")

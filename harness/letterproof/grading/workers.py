@@ -23,21 +23,26 @@ def all_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _serve(line: Connection, suite: Suite, containment: Containment) -> None:
+def _serve(line: Connection, suite: Suite, containment: Containment, fail_fast: bool) -> None:
     # Ctrl-C is the main process's to answer; it then ends us, and we clean up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with containment.open() as host:
             while True:
-                result = check_submission(host, suite, line.recv())
+                result = check_submission(host, suite, line.recv(), fail_fast=fail_fast)
                 line.send(replace(result, guards=containment.guards))
     except (EOFError, OSError, KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
 def check_all(
-    suite: Suite, containment: Containment, jobs: Iterable[Job], workers: int
+    suite: Suite,
+    containment: Containment,
+    jobs: Iterable[Job],
+    workers: int,
+    *,
+    fail_fast: bool = False,
 ) -> Iterator[tuple[str, Result]]:
     """Results as they come. Unlike a standard pool, a worker's death costs only its own job."""
     context = multiprocessing.get_context("spawn")
@@ -61,7 +66,8 @@ def check_all(
                 yield from finished()
             if not idle:
                 ours, theirs = context.Pipe()
-                processes[ours] = context.Process(target=_serve, args=(theirs, suite, containment))
+                arguments = (theirs, suite, containment, fail_fast)
+                processes[ours] = context.Process(target=_serve, args=arguments)
                 processes[ours].start()
                 theirs.close()
                 idle.append(ours)
