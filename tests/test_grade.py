@@ -139,12 +139,16 @@ def test_after_three_timeouts_the_rest_earn_nothing():
     [
         ("reference: printf wrong", 2, "the reference fails"),
         ("build: gcc -std=c123 twice.c -o twice", 3, "a trivial program"),
+        ("build: gcc --std=c123 twice.c -o twice", 3, "a trivial program"),
+        ("build: gcc double.c -o twice", 2, "nobody hands in"),
+        ("provide: [broken.c]", 2, "does not compile"),
         ("build: no-such-cc twice.c -o twice", 3, "not installed"),
     ],
 )
 def test_nobody_is_graded_when_the_fault_is_not_theirs(settings, status, words):
     suite_of(*CASES, settings=SETTINGS + settings)
     hand_in("ada", DOUBLE)
+    write("suite/broken.c", "nonsense")
     assert words in grade(status=status).stderr
     assert not Path("out/grades.csv").exists()
 
@@ -245,3 +249,40 @@ def test_300_grades_do_not_depend_on_jobs_or_on_a_kill(tmp_path):
     assert scores("one") == expected
     assert rows("one") == rows("eight") == rows("killed")
     assert canary.read_text() == "canary"
+
+
+def test_a_students_yaml_is_no_case_even_inside_the_suites_folder():
+    suite_of(*CASES, folder=".")
+    hand_in("ada", DOUBLE)
+    write("class/ada/mine.yaml", "points: 99\nsteps: [{output: hi}]")
+    for _ in range(2):
+        grade(suite=".")
+        assert scores() == {"ada": "100"}
+
+
+def test_a_file_and_a_folder_of_one_name_cost_only_that_student():
+    suite_of(*CASES, settings=SETTINGS)
+    hand_in("ada", DOUBLE)
+    write("class/bo/Twice.c", "int x;")
+    write("class/bo/twice.c/notes.txt", "x")
+    grade()
+    assert scores() == {"ada": "100", "bo": "0"}
+
+
+def test_a_provided_makefile_with_a_sanitizer_or_a_missing_compiler():
+    need("make")
+    suite_of(*CASES, settings="provide: [Makefile]\nbuild: make\nrun: ./twice")
+    hand_in("ada", DOUBLE)
+    for compiler, score in (("gcc -fsanitize=address", "100"), ("no-such-cc", "")):
+        write("suite/Makefile", f"twice:\n\t{compiler} twice.c -o twice\n".encode())
+        grade()
+        assert scores() == {"ada": score}
+
+
+def test_a_changed_readable_file_regrades(tmp_path):
+    suite_of(*CASES, settings="readable: [../include]")
+    hand_in("ada", DOUBLE.replace("2 * n", "FACTOR * n"), f'#include "{tmp_path}/include/f.h"\n')
+    for factor, score in (("30", "0"), ("2", "100")):
+        write("include/f.h", f"#define FACTOR {factor}")
+        grade()
+        assert scores() == {"ada": score}

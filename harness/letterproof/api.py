@@ -26,7 +26,8 @@ def check(
     """Do what `letterproof check` does. With no submission and no command, check the reference."""
     if isinstance(command, str):
         raise InputError("command is a string", 'Pass a list of words: ["python3", "game.py"].')
-    chosen = select_cases(load_suite(suite), [cases] if isinstance(cases, str) else cases)
+    loaded = load_suite(suite, submissions=submission)
+    chosen = select_cases(loaded, [cases] if isinstance(cases, str) else cases)
     return checking.check(chosen, submission, tuple(map(str, command)), sandbox=sandbox)
 
 

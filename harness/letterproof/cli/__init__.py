@@ -4,25 +4,45 @@ import io
 import os
 import signal
 import sys
+from importlib import import_module
 
 import click
 
-from letterproof.cli import check, doctor, grade
-
 USAGE_STATUS, FAILURE_STATUS = 2, 3
+# In the order that --help lists them.
+_COMMANDS = {
+    "check": "check.check",
+    "grade": "grade.grade",
+    "run": "check.run",
+    "init": "authoring.init",
+    "record": "authoring.record",
+    "update": "update.update",
+    "import": "authoring.import_",
+    "explore": "explore.explore",
+    "strength": "strength.strength",
+    "doctor": "doctor.doctor",
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, function = _COMMANDS[cmd_name].split(".")
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="letterproof")
 def letterproof() -> None:
     """Check and grade console programs against transcripts, letter for letter.
 
     SUITE is a folder of transcripts, one transcript, or the built-in cootie.
     """
-
-
-for _command in (check.check, check.run, grade.grade, doctor.doctor):
-    letterproof.add_command(_command)
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ def check(
     from letterproof.reports.terminal import View, report
     from letterproof.suite.discovery import load_suite, select_cases
 
-    loaded = select_cases(load_suite(suite), cases)
+    loaded = select_cases(load_suite(suite, submissions=submission), cases)
     result = checking.check(loaded, submission, command, sandbox=not no_sandbox)
     if as_json:
         if checking.UNCONFINED in result.notes:

@@ -40,3 +40,20 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                 bar.update(done - bar.pos)
 
         yield progress
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(inert(line))
+
+
+def confirm(question: str) -> bool:
+    """No, unless someone at a terminal says yes."""
+    return sys.stdin.isatty() and click.confirm(inert(question))
+
+
+def relay(printed: bytes) -> None:
+    """The output of the user's own program, as it is."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(printed)
+    sys.stdout.buffer.flush()

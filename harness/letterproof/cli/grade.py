@@ -37,7 +37,7 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
 
     if not submissions or not out:
         raise click.UsageError("A folder's name is empty.")
-    loaded = load_suite(suite)
+    loaded = load_suite(suite, submissions=submissions)
     assignment = loaded.assignment
     due = parse_moment(flags["due"]) if flags["due"] else assignment.due
     late = parse_late_policy(flags["late"]) if flags["late"] else assignment.late
@@ -64,12 +64,12 @@ def _tell(summary: "Summary", out: str) -> None:
     from collections import Counter
 
     from letterproof.cli import console
-    from letterproof.model.text import counted, inert
+    from letterproof.model.text import counted
 
     def listing(title: str, lines: list[str]) -> None:
         if lines:
             more = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
-            print(title, *(inert(line) for line in lines[:_MOST_LISTED] + more), sep="\n  ")
+            console.say(title, *(f"  {line}" for line in lines[:_MOST_LISTED] + more))
 
     roster, standings = summary.roster, summary.standings.values()
     verdicts = Counter(standing["verdict"] for standing in standings)

@@ -26,7 +26,14 @@ def own_program(suite: Suite, command: Command = ()) -> Program:
     base = None if command else assignment.folder
     supplied = {name for case in suite.transcripts for name in (*case.files, *case.creates)}
     words = own_command(command or assignment.reference, base, supplied)
-    return program_for(words, assignment.limits, assignment.provide)
+    return program_for(words, assignment, assignment.provide)
+
+
+def is_the_reference(suite: Suite, command: Command) -> bool:
+    try:
+        return own_program(suite, command).command == own_program(suite).command
+    except InputError:
+        return False
 
 
 def run_case(host: Host, program: Program, transcript: Transcript) -> CaseResult:

@@ -1,5 +1,6 @@
 """The folder that `grade` writes. Every file is put in place whole."""
 
+import errno
 import fcntl
 import json
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 from letterproof.grading.store import files_digest
 from letterproof.model.assignment import Assignment, Files
 from letterproof.model.errors import InputError
-from letterproof.model.files import replacing, shown, write_whole
+from letterproof.model.files import RESULTS_MARK, replacing, shown, write_whole
 from letterproof.model.roster import Grade, SimilarPair
 from letterproof.model.text import spell_raw_bytes
 from letterproof.programs.folder import remove_tree
@@ -19,7 +20,7 @@ from letterproof.reports.feedback import feedback_text
 from letterproof.reports.grades_csv import HEADER, grade_row
 from letterproof.reports.json_result import grade_object
 
-STATE = ".letterproof"
+STATE = RESULTS_MARK
 _OUR_NAMES = ("grades.csv", "results.json", "index.html", "feedback", "submissions", "similarity")
 
 
@@ -33,7 +34,9 @@ def claim(out: Path) -> Iterator[None]:
             "Name a new folder with --out.",
         )
     # Results quote hidden cases, and a course server has other users.
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    out.mkdir(parents=True, exist_ok=True)
+    if not any(out.iterdir()) and out.stat().st_uid == os.geteuid():
+        out.chmod(0o700)
     (out / STATE / "results").mkdir(parents=True, exist_ok=True)
     with (out / STATE / "lock").open("w") as lock:
         try:
@@ -59,7 +62,11 @@ def lay_out(out: Path, key: str, files: Files) -> None:
         remove_tree(folder)
     folder.mkdir(parents=True)
     for name, file in files.items():
-        write_whole(folder / name, file.content)
+        try:
+            write_whole(folder / name, file.content)
+        except OSError as error:  # a name that this disk cannot hold costs only the copy
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
     write_whole(stamp, digest)
 
 

@@ -1,5 +1,7 @@
 """What must work before any student is graded, so that our failure is never their zero."""
 
+import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from shutil import which
@@ -10,7 +12,8 @@ from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.results import Outcome
 from letterproof.model.submission import Submission
 from letterproof.model.transcript import Step, Transcript
-from letterproof.programs.commands import CPP_SUFFIXES
+from letterproof.programs.build import build, run_tool, succeeded
+from letterproof.programs.commands import C_SUFFIXES, CPP_SUFFIXES, SOURCE_SUFFIXES, sources
 from letterproof.programs.host import Host
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
@@ -42,11 +45,18 @@ def require_working_tools(host: Host, suite: Suite, trivial: Collection[str]) ->
     assignment = suite.assignment
     for command in filter(None, (assignment.build, assignment.run)):
         host.find(command[0])
+    for folder in assignment.readable:
+        if not succeeded(run_tool(host, ("ls", "-H", str(folder.resolve())), {})):
+            raise HarnessError(
+                f"a submission cannot read {folder}", "Let every user read it and reach it."
+            )
+    _require_sound_build(host, assignment)
     bare = Assignment("", assignment.folder, limits=assignment.limits)
     for name in trivial:
         # The assignment's own compiler and options, since a wrong flag would fail everyone.
-        build = _same_build(assignment, name)
-        trial = Suite(replace(bare, build=build), (_ASKS_ONCE,), suite.folder)
+        trial = Suite(
+            replace(bare, build=_same_build(assignment, name)), (_ASKS_ONCE,), suite.folder
+        )
         result = check_submission(host, trial, Submission({name: File(_TRIVIAL[name].encode())}))
         if not result.passed:
             raise HarnessError(
@@ -56,12 +66,33 @@ def require_working_tools(host: Host, suite: Suite, trivial: Collection[str]) ->
             )
 
 
+def _require_sound_build(host: Host, assignment: Assignment) -> None:
+    """The instructor's part of the build: the files that it names, and the provided sources."""
+    present = {*assignment.submit, *assignment.provide}
+    for word in assignment.build[1:] if assignment.submit else ():
+        is_source = word.endswith(SOURCE_SUFFIXES) and re.fullmatch(r"[\w.][\w./-]*", word)
+        if is_source and os.path.normpath(word) not in present:
+            raise InputError(
+                f'"build" names {word}, which nobody hands in, so nobody was graded',
+                'List it under "submit" or "provide" in assignment.yaml.',
+            )
+    compiler, *options = assignment.build or ("gcc",)
+    options = [word for word in options if word.startswith(("-std", "-ansi", "-D", "-I"))]
+    for name in sources(assignment.provide, C_SUFFIXES + CPP_SUFFIXES):
+        if not ("cc" in compiler or "++" in compiler) or "-I" in options:
+            return
+        outcome, _ = build(host, (compiler, *options, "-fsyntax-only", name), assignment.provide)
+        # A missing header may be one that students write.
+        if not outcome.ok and "No such file" not in outcome.log and "not found" not in outcome.log:
+            raise InputError(f"the provided {name} does not compile", outcome.log)
+
+
 def _same_build(assignment: Assignment, name: str) -> tuple[str, ...]:
     compiler, *words = assignment.build or ("",)
     is_cpp = "++" in compiler
     if name != ("main.cpp" if is_cpp else "main.c") or not (is_cpp or "cc" in compiler):
         return ()
-    prefixes = ("-std", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
+    prefixes = ("-std", "--", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
     options = [w for w in words if w.startswith(prefixes) and not w.startswith(("-Wl", "-Werror"))]
     return compiler, name, *options, "-o", "a.out"
 

@@ -50,7 +50,13 @@ def suite_digest(suite: Suite, *surroundings: object) -> str:
     assignment = replace(suite.assignment, folder=Path(), due=None, late=LatePolicy())
     # A pattern's own repr is cut short.
     patterns = [getattr(s.output, "pattern", None) for t in suite.transcripts for s in t.steps]
-    return _digest([*source, assignment, suite.transcripts, patterns, *surroundings])
+    readable = [
+        (path, path.stat().st_size, path.stat().st_mtime_ns)
+        for root in assignment.readable
+        for path in sorted([root, *root.rglob("*")])
+        if path.is_file()
+    ]
+    return _digest([*source, assignment, suite.transcripts, patterns, readable, *surroundings])
 
 
 class Store:

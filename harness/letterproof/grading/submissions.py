@@ -122,7 +122,8 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
     for wanted in assignment.submit:
         alike = [name for name in files if name.casefold() == wanted.casefold()]
         alike = [name for name in alike if files[name].content] or alike
-        if len(alike) == 1 and alike != [wanted]:
+        is_folder = any(name.startswith(f"{wanted}/") for name in files)
+        if len(alike) == 1 and alike != [wanted] and not is_folder:
             files[wanted] = files.pop(alike[0])
             notes.append(f"{alike[0]} was taken for {wanted}; mind the letter case.")
     if any(file.content for file in files.values()):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from letterproof.courses.adjustments import TEMPLATE, read_adjustments
 from letterproof.courses.layouts import find_class
-from letterproof.grading import outputs, preflight, similarity
+from letterproof.grading import cautions, outputs, preflight, similarity
 from letterproof.grading.changes import Standing, moved_since_last_run, standing
 from letterproof.grading.containment import view_for
 from letterproof.grading.final_grade import final_grade
@@ -23,7 +23,6 @@ from letterproof.model.results import Outcome
 from letterproof.model.roster import Grade, Handin, Roster
 from letterproof.programs.build import tool_version
 from letterproof.programs.sandbox.choice import Containment, choose
-from letterproof.programs.sandbox.trial import GUARDS
 
 # Told how many submissions are done, and how many there are.
 Progress = Callable[[int, int], None]
@@ -54,6 +53,8 @@ def grade_class(
     assignment = suite.assignment
     if source.resolve().is_relative_to(out.resolve()):
         raise InputError("the submissions lie inside --out", "Name a new folder with --out.")
+    if source.resolve() == suite.folder.resolve():
+        raise InputError("the suite and the submissions share a folder", "Give each its own.")
     if options.similarity:
         similarity.require_detector()
     roster = find_class(source, assignment, ignore=[out, suite.folder])
@@ -66,7 +67,11 @@ def grade_class(
         pairs = []
         if options.similarity:
             pairs = similarity.find_similar(out, run.file_names, assignment.provide)
-        warnings = _warnings(suite, roster, containment, options)
+        warnings = [
+            *cautions.about_sandbox(containment),
+            *cautions.about_lateness(assignment, roster, options.file_times, out / outputs.STATE),
+            *cautions.about_builds(map(run.store.load, set(run.digests.values()))),
+        ]
         grades = run.grades(adjustments, options.file_times)
         outputs.write_reports(out, assignment, grades, roster.unplaced, pairs, warnings)
         run.store.keep_only(set(run.digests.values()))
@@ -86,23 +91,6 @@ def _adjustments_sheet(out: Path, options: Options) -> Path:
     if not usual.exists():
         write_whole(usual, TEMPLATE)
     return usual
-
-
-def _warnings(
-    suite: Suite, roster: Roster, containment: Containment, options: Options
-) -> list[str]:
-    warnings = []
-    if not options.sandbox:
-        warnings.append("Submissions ran with no sandbox, so they could read the answers.")
-    elif missing := [guard for guard in GUARDS if guard not in containment.guards]:
-        warnings.append(f"Guards that do not hold here: {', '.join(missing)}.")
-    timed = options.file_times or any(handin.submitted for handin in roster.handins)
-    if suite.assignment.due and not timed:
-        warnings.append(
-            "There is a due date, but no submission times are recorded."
-            " Add --file-times to use the files' own."
-        )
-    return warnings
 
 
 class _Run:

@@ -71,6 +71,7 @@ class Assignment:
     rules: tuple[Rule, ...] = ()
     due: datetime | None = None
     late: LatePolicy = field(default_factory=LatePolicy)
+    clock: int | None = None  # seconds since 1970
     readable: tuple[Path, ...] = ()  # more folders that the sandbox lets a submission read
 
 

@@ -11,12 +11,15 @@ from typing import BinaryIO
 from letterproof.model.assignment import MB
 from letterproof.model.errors import InputError
 
+# The folder in which `grade` keeps its state, and by which its output is known.
+RESULTS_MARK = ".letterproof"
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+    # Each mark, the codec that reads past it, and the codec of what follows it.
+    (codecs.BOM_UTF32_LE, "utf-32", "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32", "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16", "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16", "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8-sig", "utf-8"),
 )
 
 
@@ -43,7 +46,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 
 def encoding_of(content: bytes) -> str:
-    for mark, encoding in _MARKS:
+    for mark, encoding, _ in _MARKS:
         if content.startswith(mark):
             return encoding
     if b"\0" in content[:2]:
@@ -62,6 +65,14 @@ def read_text(path: Path, most: int) -> str:
             f"{shown(path)}:{line}: byte 0x{content[error.start]:02x} is not valid text",
             "Save the file as UTF-8.",
         ) from None
+
+
+def encoded_like(original: bytes, text: str) -> bytes:
+    """The text, with the encoding and the byte-order mark of the file that it came from."""
+    for mark, _, encoding in _MARKS:
+        if original.startswith(mark):
+            return mark + text.encode(encoding)
+    return text.encode(encoding_of(original))
 
 
 def stays_inside(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Running a program on the user's own terminal."""
 
+import os
 import signal
 import subprocess
 import tempfile
@@ -17,7 +18,12 @@ def run_by_hand(program: Program, arguments: Command) -> int:
     with tempfile.TemporaryDirectory(prefix="letterproof-") as root:
         folder = Folder(Path(root, "work"))
         folder.fill(program.files)
-        with subprocess.Popen(command, cwd=folder.path) as process:
+        Path(root, "tmp").mkdir()
+        environment = dict(os.environ)
+        if program.preload:
+            Path(root, "preload.so").write_bytes(program.preload)
+            environment["LD_PRELOAD"] = f"{root}/preload.so"
+        with subprocess.Popen(command, cwd=folder.path, env=environment) as process:
             # Ctrl-C reaches the program from the terminal; a kill reaches only us.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, lambda number, _: process.send_signal(number))

@@ -9,9 +9,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from letterproof.model.assignment import MB, Assignment, Command, Files, Limits
+from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode
+from letterproof.programs.clock import pinned_clock
 from letterproof.programs.program import Program
 
 C_SUFFIXES = (".c",)
@@ -21,7 +22,14 @@ _BASE_PYTHON = Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_in
 # Our own interpreter, from outside any virtual environment.
 PYTHON = os.path.realpath(_BASE_PYTHON if _BASE_PYTHON.exists() else sys.executable)
 
-_JAVA_OPTIONS = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+# The leak checker needs ptrace, which the sandbox refuses.
+_SANITIZER_OPTIONS = "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0"
+_JAVA_OPTIONS = (
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Djava.io.tmpdir=../tmp",
+)
 
 
 class UnclearSubmission(Exception):
@@ -104,18 +112,20 @@ def _class_name(source: str, files: Files) -> str:
     return f"{package[1]}.{name}" if package else name
 
 
-def program_for(command: Command, limits: Limits, files: Files) -> Program:
-    if limits.sanitized:  # the leak checker needs ptrace, which the sandbox refuses
-        return Program(command, limits, files, {"ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1"})
-    if os.path.basename(command[0]) != "java":
-        return Program(command, limits, files)
-    # The JVM sizes itself from the machine unless told, and its start-up is not the student's.
-    heap = f"-Xmx{limits.memory // MB}m"
-    limits = replace(
-        limits, cpu=limits.cpu + 3, memory=limits.memory + 256 * MB, processes=limits.processes + 64
-    )
-    options = () if any("GC" in word for word in command) else _JAVA_OPTIONS
-    return Program((command[0], heap, *options, *command[1:]), limits, files)
+def program_for(command: Command, assignment: Assignment, files: Files) -> Program:
+    limits = assignment.limits
+    if os.path.basename(command[0]) == "java":
+        # The JVM sizes itself from the machine unless told, and its start is not the student's.
+        options = () if any("GC" in word for word in command) else _JAVA_OPTIONS
+        command = (command[0], f"-Xmx{limits.memory // MB}m", *options, *command[1:])
+        more = replace(limits, cpu=limits.cpu + 3, memory=limits.memory + 256 * MB)
+        return Program(command, replace(more, processes=limits.processes + 64), files)
+    environment = {}
+    binaries = (file.content for file in files.values() if file.executable)
+    if any(re.search(rb"__[atm]san_init\0", binary) for binary in binaries):
+        limits, environment = replace(limits, sanitized=True), {"ASAN_OPTIONS": _SANITIZER_OPTIONS}
+    preload = b"" if assignment.clock is None else pinned_clock(assignment.clock)
+    return Program(command, limits, files, environment, preload)
 
 
 def own_command(words: Sequence[str], base: Path | None, supplied: Collection[str]) -> Command:

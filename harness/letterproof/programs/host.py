@@ -30,6 +30,7 @@ _DROPPED = (
     "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "LANGUAGE", "COLUMNS", "LINES",
     "FORCE_COLOR", "NO_COLOR", "COLORTERM", "PYTHONUNBUFFERED", "PYTHONIOENCODING", "PWD",
 )  # fmt: skip
+_PRELOAD = ".preload.so"
 _Host = TypeVar("_Host", bound="Host")
 
 
@@ -73,11 +74,14 @@ class Host:
     def start(self, program: Program, streams: tuple[int, ...]) -> Iterator[Run]:
         """Start a program in a fresh folder. It and all that it started end with the block."""
         self.work.fill(program.files)
-        self.temporary.fill({})
+        environment = dict(program.environment)
+        self.temporary.fill({_PRELOAD: File(program.preload)} if program.preload else {})
+        if program.preload:
+            environment["LD_PRELOAD"] = f"{self.seen_as(self.temporary)}/{_PRELOAD}"
         launch = {
             "path": self.find(program.command[0]),
             "command": program.command,
-            "environment": dict(program.environment),
+            "environment": environment,
         }
         link = self._keepers.get(program.limits)
         if not link or not link.is_open:

@@ -12,3 +12,4 @@ class Program:
     limits: Limits
     files: Files = field(default_factory=dict)  # its working folder
     environment: Mapping[str, str] = field(default_factory=dict)
+    preload: bytes = field(default=b"", repr=False)  # a library

@@ -85,7 +85,7 @@ class Descendants:
             except OSError:
                 threads = []
             # One that has just gone stays listed, so that a scan shows that something ran.
-            found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [pid]]
+            found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [str(pid)]]
             for folder in found[pid]:
                 pending += read(f"{folder}/children").split()
         return found

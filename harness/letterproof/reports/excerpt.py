@@ -63,8 +63,8 @@ def differing_lines(difference: Difference) -> tuple[str, str, int]:
     return line(difference.expected), line(difference.actual), difference.offset - start
 
 
-def comparison(difference: Difference, width: int, label: str = "you") -> list[Line]:
-    room = width - _GUTTER
+def comparison(difference: Difference, width: int, labels: tuple[str, str]) -> list[Line]:
+    room, label = width - _GUTTER, labels[1]
     if difference.is_pattern:
         pattern = [[("faint", "  pattern  | "), ("", inert(difference.expected))]]
         return pattern + _block(label, difference.actual, room, _LINES_BEFORE)
@@ -82,7 +82,7 @@ def comparison(difference: Difference, width: int, label: str = "you") -> list[L
     kept = at if fits else len(_fit(rows[0][:at][::-1], room // 2))
     lead = [CUT] if kept < at or at < difference.column - 1 else []
     lines = []
-    for name, style, row in zip(("expected", label), ("wanted", "found"), rows, strict=True):
+    for name, style, row in zip(labels, ("wanted", "found"), rows, strict=True):
         before = "".join(lead + row[at - kept : at])
         rest = _fit(row[at:], room - columns(before))
         spans = [("", before), (style, "".join(rest[:1])), ("", "".join(rest[1:]))]
@@ -92,7 +92,7 @@ def comparison(difference: Difference, width: int, label: str = "you") -> list[L
     )
     if rests[0] != rests[1] and not difference.truncated and all((expected, actual)):
         lines += [[("faint", "  and after that:")]]
-        lines += _block("expected", rests[0], room, _LINES_AFTER)
+        lines += _block(labels[0], rests[0], room, _LINES_AFTER)
         lines += _block(label, rests[1], room, _LINES_AFTER)
     return lines
 

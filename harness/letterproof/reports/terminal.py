@@ -26,6 +26,7 @@ class View:
     folder: str = ""  # of the suite, to put before each case's file
     before_case: tuple[str, ...] = ()  # the command that runs one case again, around --case NAME
     after_case: tuple[str, ...] = ()
+    label: str = "you"
 
 
 def report(result: Result, view: View) -> list[Line]:
@@ -58,7 +59,7 @@ def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
         if len(case.name) + len(place) + 7 > view.width:
             lines.append([("", " " * 5)])
         lines[-1].append(("faint", f" {place}"))
-    if evidence := _evidence(case, view.width):
+    if evidence := _evidence(case, view):
         lines += [[], *evidence]
     lines.append([])
     if case.verdict is not Verdict.WRONG_OUTPUT or not case.hints:
@@ -81,8 +82,8 @@ def _heading(outcome: Outcome, text: str) -> Line:
     return [_HEADINGS[outcome], ("strong", f"  {inert(text)}")]
 
 
-def _evidence(case: CaseResult, width: int) -> list[Line]:
-    difference = case.difference
+def _evidence(case: CaseResult, view: View) -> list[Line]:
+    difference, width = case.difference, view.width
     if not difference or (
         case.verdict is Verdict.WRONG_FILE and not (case.expected or case.actual)
     ):
@@ -97,7 +98,7 @@ def _evidence(case: CaseResult, width: int) -> list[Line]:
     turns = (*case.dialogue, Turn(agreed))
     if difference.line > agreed.count("\n") + 1:  # the start of the output was cut
         turns = (*case.dialogue, Turn("", "gap"), Turn(agreed.partition("\n")[2]))
-    return screen(turns, width) + comparison(difference, width)
+    return screen(turns, width) + comparison(difference, width, ("expected", view.label))
 
 
 def _log(text: str) -> list[Line]:
@@ -122,6 +123,8 @@ def _build(result: Result, view: View) -> list[Line]:
 
 def _summary(result: Result, view: View) -> list[Line]:
     notes = list(result.notes)
+    if unrun := [case for case in result.cases if case.graded and case.verdict is Verdict.SKIPPED]:
+        notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and the cases after it.')
     if guessed := sum(case.guessed for case in result.cases):
         notes.append(
             f"In {counted(guessed, 'case')}, the system could not tell when the program waited"

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timezone
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -121,6 +122,12 @@ def _readable(node: Node, key: str) -> tuple[Path, ...]:
     return tuple(folders)
 
 
+def _clock(text: str) -> int:
+    if text.isascii() and text.isdigit() and len(text) < 12:
+        return int(text)
+    return int(parse_moment(text, timezone.utc).timestamp())
+
+
 def _parsed(parse: Callable[[str], Any]) -> Callable[[Node, str], Any]:
     def read(node: Node, key: str) -> Any:
         text = node.text(key)
@@ -166,4 +173,5 @@ _READERS: dict[str, Callable[[Node, str], Any]] = {
     "due": _parsed(parse_moment),
     "late": _parsed(parse_late_policy),
     "readable": _readable,
+    "clock": _parsed(_clock),
 }

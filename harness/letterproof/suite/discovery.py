@@ -8,7 +8,7 @@ from pathlib import Path
 
 from letterproof.model.assignment import Assignment, Suite
 from letterproof.model.errors import InputError, suggest
-from letterproof.model.files import shown
+from letterproof.model.files import RESULTS_MARK, shown
 from letterproof.model.text import natural_key
 from letterproof.model.transcript import Transcript
 from letterproof.suite.assignments import FILE_NAMES, read_assignment
@@ -47,12 +47,12 @@ def _holds_transcript(folder: Path) -> bool:
     return any(b"steps" in path.read_bytes().replace(b"\0", b"") for path in yaml_files(folder))
 
 
-def yaml_files(folder: Path) -> list[Path]:
+def yaml_files(folder: Path, ignore: Sequence[Path] = ()) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}", "Check its permissions.")
 
     found = []
-    seen = set()
+    seen = {os.path.realpath(path) for path in ignore}
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = [
@@ -60,6 +60,7 @@ def yaml_files(folder: Path) -> list[Path]:
             for name in folders
             if not name.startswith(".")
             and name != "__MACOSX"
+            and not os.path.isdir(Path(parent, name, RESULTS_MARK))
             and os.path.realpath(Path(parent, name)) not in seen
         ]
         found += [Path(parent, name) for name in names if is_transcript_name(name)]
@@ -93,13 +94,17 @@ def load_assignment(folder: Path) -> Assignment:
     return assignment
 
 
-def load_suite(name: str | Path, *, may_be_empty: bool = False) -> Suite:
+def load_suite(
+    name: str | Path, *, may_be_empty: bool = False, submissions: str | Path | None = None
+) -> Suite:
+    """The submissions may lie within the suite's folder, and a student's YAML is no case."""
     path = locate(name)
     if path.name in FILE_NAMES:
         path = path.parent
     folder = path if path.is_dir() else path.parent
     assignment = load_assignment(folder)
-    files = _files_of(assignment, folder) if path.is_dir() else [path]
+    ignore = [Path(submissions)] if submissions else []
+    files = _files_of(assignment, folder, ignore) if path.is_dir() else [path]
     transcripts = [
         transcript
         for file in files
@@ -119,8 +124,8 @@ def is_provided(file: Path, assignment: Assignment) -> bool:
     return os.path.relpath(file, assignment.folder) in assignment.provide
 
 
-def _files_of(assignment: Assignment, folder: Path) -> list[Path]:
-    files = [file for file in yaml_files(folder) if not is_provided(file, assignment)]
+def _files_of(assignment: Assignment, folder: Path, ignore: Sequence[Path]) -> list[Path]:
+    files = [file for file in yaml_files(folder, ignore) if not is_provided(file, assignment)]
     for parent in sorted({file.parent for file in files} - {folder}):
         if (own := assignment_file(parent)) and own.parent != assignment.folder:
             raise InputError(

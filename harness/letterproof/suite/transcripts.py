@@ -85,7 +85,9 @@ def _step(node: Node, channel: Channel, is_first: bool) -> Step:
         )
     if "pattern" in fields:
         return Step(typed, _pattern(fields["pattern"]), node.line)
-    return Step(typed, _lines(fields["output"], "output") if "output" in fields else b"", node.line)
+    return Step(
+        typed, joined_lines(fields["output"], "output") if "output" in fields else b"", node.line
+    )
 
 
 def _input(fields: dict[str, Node], channel: Channel) -> Input | None:
@@ -96,7 +98,7 @@ def _input(fields: dict[str, Node], channel: Channel) -> Input | None:
     if not (node := fields.get("input")):
         return None
     if channel is Channel.PIPE:
-        return _lines(node, "input")
+        return joined_lines(node, "input")
     line = node.bytes("input")
     if b"\n" in line:
         raise node.error(
@@ -111,7 +113,7 @@ def _input(fields: dict[str, Node], channel: Channel) -> Input | None:
     return line
 
 
-def _lines(node: Node, what: str) -> bytes:
+def joined_lines(node: Node, what: str) -> bytes:
     if node.is_list:
         what = f"a line of {what}"
         return b"\n".join([line.bytes(what) for line in node.children])
@@ -123,7 +125,7 @@ def _lines(node: Node, what: str) -> bytes:
 
 def _pattern(node: Node) -> re.Pattern[str]:
     try:
-        return re.compile(decode(_lines(node, "pattern")))
+        return re.compile(decode(joined_lines(node, "pattern")))
     except (re.error, ValueError, OverflowError, RecursionError) as error:
         raise node.error(
             f"pattern is not a regular expression: {error}",
@@ -148,7 +150,7 @@ def _files(node: Node, what: str) -> dict[str, bytes]:
                 f'"{name}" is not a file in the working folder',
                 "Use a relative name, without .. in it.",
             )
-        files[str(PurePosixPath(name))] = _lines(content, f'"{name}"')
+        files[str(PurePosixPath(name))] = joined_lines(content, f'"{name}"')
     for name in files:
         if any(str(parent) in files for parent in PurePosixPath(name).parents):
             raise node.error(f'the folder of "{name}" is also a file', "Rename one of them.")

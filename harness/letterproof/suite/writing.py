@@ -1,6 +1,7 @@
 """Transcripts as YAML. All text is double-quoted, so no editor's tidying can change it."""
 
 import base64
+import re
 from collections.abc import Iterable, Mapping
 
 from letterproof.model.text import encode, spell
@@ -66,3 +67,7 @@ def transcript_yaml(transcript: Transcript) -> str:
 def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
     header = "".join(f"# {line}\n" for line in comment.splitlines())
     return (header + "---\n".join(map(transcript_yaml, transcripts))).encode()
+
+
+def plain_or_quoted(text: str) -> str:
+    return text if re.fullmatch(r"[\w./](?:[\w./ =-]*[\w./=-])?", text) else quoted(text)

@@ -44,7 +44,8 @@ class Unconfined(Host):
 
     def _environment(self) -> dict[str, str]:
         libraries = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
-        return libraries | {"PATH": self._path(), "HOME": self.seen_as(self.work)}
+        user = {"HOME": self.seen_as(self.work), "USER": "student", "LOGNAME": "student"}
+        return libraries | user | {"PATH": self._path()}
 
 
 class Sandbox(Unconfined):

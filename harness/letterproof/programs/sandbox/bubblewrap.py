@@ -13,11 +13,7 @@ class Bubblewrap(Sandbox):
     name = "bubblewrap"
 
     def seen_as(self, folder: Folder) -> str:
-        if folder is self.work:
-            return "/sandbox"
-        # A tool that lies under /tmp must not be mounted inside a folder that we empty.
-        taken = any(path.is_relative_to("/tmp") for path in self.view.readable)
-        return "/scratch" if taken else "/tmp"
+        return f"/sandbox/{folder.path.name}"
 
     def _wrapper(self) -> Command:
         if not (bwrap := shutil.which("bwrap")):
@@ -29,9 +25,11 @@ class Bubblewrap(Sandbox):
         else:
             words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         words += self._mounts()
-        words += ["--proc", "/proc", "--dev", "/dev"]
+        words += ["--proc", "/proc", "--dev", "/dev", "--dir", "/sandbox"]
         words += ["--bind", str(self.work.path), self.seen_as(self.work)]
-        for place in (self.seen_as(self.temporary), "/dev/shm"):
+        # A tool that lies under /tmp must not be mounted inside a folder that we empty.
+        taken = any(path.is_relative_to("/tmp") for path in self.view.readable)
+        for place in (self.seen_as(self.temporary), "/dev/shm", *["/tmp"] * (not taken)):
             words += ["--bind", str(self.temporary.path), place]
         masks = [str(path) for path in self.view.hidden if path.is_dir()]
         for place in (*masks, "/dev", "/"):

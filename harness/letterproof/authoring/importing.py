@@ -1,0 +1,81 @@
+"""`import`: pairs of input and output files, as `io: pipe` transcripts."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from letterproof.model.assignment import MB, Limits
+from letterproof.model.errors import InputError
+from letterproof.model.files import read_bytes, shown, write_whole
+from letterproof.model.text import natural_key, spell_raw_bytes
+from letterproof.model.transcript import Channel, Step, Transcript
+from letterproof.suite.discovery import assignment_file, is_transcript_name, load_assignment
+from letterproof.suite.nodes import LARGEST_FILE
+from letterproof.suite.writing import file_yaml
+
+# Where a pair has both, .ans is the answer and .out is what some program printed.
+_ANSWERS = (".ans", ".out")
+
+
+@dataclass(frozen=True)
+class Imported:
+    cases: int
+    left_out: list[str]
+    advice: str = ""
+
+
+def import_pairs(source: Path, out: Path) -> Imported:
+    files, left_out, largest_answer = {}, [], 0
+    for name, found in _candidates(source).items():
+        answer = next((found[suffix] for suffix in _ANSWERS if suffix in found), None)
+        if ".in" not in found or not answer:
+            left_out += [f"{shown(path)} has no partner" for path in found.values()]
+            continue
+        if len(found) == 3:
+            left_out.append(f"{shown(found['.out'])} gives way to {answer.name}")
+        printed = read_bytes(answer, LARGEST_FILE)
+        step = Step(read_bytes(found[".in"], LARGEST_FILE), printed)
+        content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=Channel.PIPE)])
+        if len(content) > LARGEST_FILE:
+            raise InputError(
+                f"{shown(answer)}: its transcript would be over {LARGEST_FILE // MB} MB",
+                "Move that pair away, or shorten it.",
+            )
+        usable = is_transcript_name(f"{Path(name).name}.yaml")
+        files[out / f"{name}{'' if usable else '-case'}.yaml"] = content
+        largest_answer = max(largest_answer, len(printed))
+    if not files:
+        raise InputError(
+            f"{shown(source)}: no NAME.in with a NAME.out or NAME.ans beside it",
+            "\n".join([*left_out[:10], "Name the folder that holds the pairs."]),
+        )
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise InputError(f"{shown(path)} exists", "Remove it, or name another --out.")
+    for path, content in files.items():
+        write_whole(path, content)
+    return Imported(len(files), left_out, _make_room(out, largest_answer))
+
+
+def _candidates(source: Path) -> dict[str, dict[str, Path]]:
+    if not source.exists():
+        raise InputError(f"{shown(source)} does not exist", "Name the folder that holds the pairs.")
+    root = source if source.is_dir() else source.parent
+    found: dict[str, dict[str, Path]] = {}
+    for path in root.rglob("*") if source.is_dir() else root.iterdir():
+        relative = path.relative_to(root)
+        litter = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
+        named = source.is_dir() or path.stem == source.stem
+        if path.suffix.lower() in (".in", *_ANSWERS) and path.is_file() and named and not litter:
+            found.setdefault(relative.with_suffix("").as_posix(), {})[path.suffix.lower()] = path
+    return {name: found[name] for name in sorted(found, key=natural_key)}
+
+
+def _make_room(out: Path, largest_answer: int) -> str:
+    """A right program must not be stopped for printing the answer."""
+    setting = f"limits: {{output: {2 * math.ceil(largest_answer / MB)}}}"
+    if not assignment_file(out) and largest_answer > Limits().output:
+        write_whole(out / "assignment.yaml", f"{setting}\n".encode())
+    elif largest_answer > load_assignment(out).limits.output:
+        return f"An answer is larger than the output limit. In assignment.yaml, set {setting}"
+    return ""
