@@ -1,0 +1,1 @@
+"""Measuring a suite by the planted bugs that it catches."""

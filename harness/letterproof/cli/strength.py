@@ -1,0 +1,34 @@
+"""`strength`."""
+
+import click
+
+
+@click.command(short_help="Measure how many planted bugs a suite catches.")
+@click.argument("suite")
+@click.argument("source")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: every core.")
+@click.option("--no-sandbox", is_flag=True, help="Run the mutants with all your own rights.")
+def strength(suite: str, source: str, as_json: bool, jobs: int | None, no_sandbox: bool) -> int:
+    """Plant one small bug at a time in SOURCE, and show those that SUITE lets through.
+
+    SOURCE is a right solution in C or Python: a file or a folder.
+    """
+    import json
+    from pathlib import Path
+
+    from letterproof.authoring.strength.measuring import Fate, measure
+    from letterproof.authoring.strength.reporting import strength_object, strength_report
+    from letterproof.cli import console
+    from letterproof.suite.discovery import load_suite
+
+    if not source:
+        raise click.UsageError("The source's name is empty.")
+    loaded = load_suite(suite)
+    with console.progress_bar("Mutants") as progress:
+        measured = measure(loaded, Path(source), progress, jobs=jobs, sandbox=not no_sandbox)
+    if as_json:
+        print(json.dumps(strength_object(measured), indent=1))
+    else:
+        console.show(strength_report(measured, console.width()))
+    return 3 if measured.having(Fate.ERROR) else 0
