@@ -10,12 +10,14 @@ from typing import Any
 
 from letterproof.authoring.transcribing import Unrecordable, transcribe
 from letterproof.judge.difference import first_difference
+from letterproof.judge.heads import as_compared
 from letterproof.judge.patterns import PatternTooSlow
 from letterproof.judge.verdict import accepts
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, write_whole
+from letterproof.model.recording import Head
 from letterproof.model.results import Difference
-from letterproof.model.transcript import End, Transcript
+from letterproof.model.transcript import Channel, End, Request, Step, Transcript
 from letterproof.programs.host import Host
 from letterproof.programs.play import play
 from letterproof.programs.program import Program
@@ -53,10 +55,24 @@ def _rerecorded(host: Host, program: Program, old: Transcript) -> Transcript:
                 raise Unrecordable(f"The pattern on line {step.line} does not match; edit it.")
         except PatternTooSlow:
             raise Unrecordable(f"The pattern on line {step.line} is too slow.") from None
+        if isinstance(step.input, Request):
+            step = _with_head(step, recording.heads[index] if recording.heads else None)
         if index or reply or not old.opens_silently or len(recording.replies) == 1:
             steps.append(replace(step, output=reply) if isinstance(step.output, bytes) else step)
     status = None if old.status is None or played.end is End.WAITS else recording.status
-    return replace(old, steps=tuple(steps), end=played.end, status=status, creates=played.creates)
+    end = old.end if old.channel is Channel.HTTP else played.end
+    return replace(old, steps=tuple(steps), end=end, status=status, creates=played.creates)
+
+
+def _with_head(step: Step, head: Head | None) -> Step:
+    if not head:
+        raise Unrecordable(f"The request on line {step.line} got no whole answer.")
+    headers = []
+    for name, text in as_compared(step, head):
+        if text is None:
+            raise Unrecordable(f"The answer on line {step.line} has no {name} header; edit it.")
+        headers.append((name, text))
+    return replace(step, status=head.status, headers=tuple(headers))
 
 
 def describe(change: Change) -> Iterator[tuple[str, Difference | None]]:
@@ -82,11 +98,15 @@ def describe(change: Change) -> Iterator[tuple[str, Difference | None]]:
 
 
 def _outline(transcript: Transcript) -> dict[str, Any]:
-    outline: dict[str, Any] = {
-        f"after input {number}" if number else "at the start": step.output
-        for number, step in enumerate(transcript.exchanges)
-        if isinstance(step.output, bytes)
-    }
+    outline: dict[str, Any] = {}
+    for number, step in enumerate(transcript.exchanges):
+        place = f"after input {number}" if number else "at the start"
+        if isinstance(step.input, Request):
+            place = f"answer {number + 1}"
+            outline[f"{place}, status"] = step.status
+            outline |= {f"{place}, {name}": text for name, text in step.headers}
+        if isinstance(step.output, bytes):
+            outline[place] = step.output
     outline |= {f'the file "{name}"': content for name, content in transcript.creates.items()}
     return outline | {
         "end": transcript.end.value,

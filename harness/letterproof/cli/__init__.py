@@ -41,7 +41,7 @@ class _Commands(click.Group):
 def letterproof() -> None:
     """Check and grade console programs against transcripts, letter for letter.
 
-    SUITE is a folder of transcripts, one transcript, or the built-in cootie.
+    SUITE is a folder of transcripts, one transcript, or a built-in: cootie, sum15, sum15-web.
     """
 
 

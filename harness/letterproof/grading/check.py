@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from letterproof.grading.cases import own_program, run_cases
-from letterproof.grading.containment import view_for
+from letterproof.grading.containment import require_no_server, view_for
 from letterproof.grading.preparing import prepare
 from letterproof.grading.rules import check_rules
 from letterproof.grading.scores import score_cases, under_rules, unscored, zero
@@ -30,6 +30,8 @@ def check(
         raise InputError("both a submission and a command are named", "Name one of them.")
     if not submission:
         return check_own_program(suite, command)
+    if sandbox:
+        require_no_server(suite)
     loaded = load_submission(Path(submission), suite.assignment)
     containment = Containment(view_for(suite))
     try:

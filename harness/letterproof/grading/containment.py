@@ -9,8 +9,17 @@ from shutil import which
 from letterproof.grading.cases import own_program
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
+from letterproof.model.transcript import Channel
 from letterproof.programs.sandbox.view import TOOLS, View, view_of_machine
 from letterproof.suite.discovery import data_folder
+
+
+def require_no_server(suite: Suite) -> None:
+    if any(case.channel is Channel.HTTP and case.graded for case in suite.transcripts):
+        raise InputError(
+            "this suite talks to a server, and the sandbox has no network",
+            "Name a server that you trust, as in: -- php -S 127.0.0.1:{port} api.php",
+        )
 
 
 def view_for(suite: Suite, secret: Iterable[Path] = ()) -> View:

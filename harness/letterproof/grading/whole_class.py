@@ -9,7 +9,7 @@ from letterproof.courses.adjustments import TEMPLATE, read_adjustments
 from letterproof.courses.layouts import find_class
 from letterproof.grading import cautions, outputs, preflight, similarity
 from letterproof.grading.changes import Standing, moved_since_last_run, standing
-from letterproof.grading.containment import view_for
+from letterproof.grading.containment import require_no_server, view_for
 from letterproof.grading.final_grade import final_grade
 from letterproof.grading.scores import unscored
 from letterproof.grading.store import Store, suite_digest
@@ -57,6 +57,8 @@ def grade_class(
         raise InputError("the suite and the submissions share a folder", "Give each its own.")
     if options.similarity:
         similarity.require_detector()
+    if options.sandbox:
+        require_no_server(suite)
     roster = find_class(source, assignment, ignore=[out, suite.folder])
     view = view_for(suite, [source, out])
     containment = choose(view) if options.sandbox else Containment(view)

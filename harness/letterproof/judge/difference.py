@@ -1,11 +1,12 @@
 """Where two outputs first part, and the dialogue that leads up to it."""
 
 import re
+import textwrap
 
 from letterproof.model.recording import Recording
 from letterproof.model.results import Difference, Turn
 from letterproof.model.text import decode, shorten
-from letterproof.model.transcript import Channel, Key, Transcript
+from letterproof.model.transcript import Channel, Request, Transcript
 
 _KEPT_BEFORE = 1000
 _KEPT_AFTER = 1000
@@ -43,6 +44,9 @@ def first_difference(expected: bytes | re.Pattern[str], output: bytes) -> Differ
 
 def dialogue_before(transcript: Transcript, recording: Recording, index: int) -> tuple[Turn, ...]:
     """The last few turns before the reply at `index`."""
+    if isinstance(request := transcript.exchanges[index].input, Request):
+        line = shorten(f"{request.method} {request.path}", _KEPT_OF_A_TURN)
+        return tuple(Turn(piece, "input") for piece in textwrap.wrap(line, 72))
     if transcript.channel is Channel.PIPE:
         typed = transcript.steps[0].input
         text = shorten(decode(typed), _KEPT_OF_A_TURN) if isinstance(typed, bytes) else ""
@@ -58,7 +62,7 @@ def dialogue_before(transcript: Transcript, recording: Recording, index: int) ->
             turns, printed = [Turn("", "gap")], printed[-_KEPT_OF_A_TURN:]
         turns.append(Turn(printed))
         typed = exchanges[number + 1].input
-        if typed is Key.END_OF_INPUT or typed is None:
+        if not isinstance(typed, bytes):
             turns.append(Turn("", "eof"))
         else:
             turns.append(Turn(shorten(decode(typed), _KEPT_OF_A_TURN), "input"))

@@ -1,15 +1,17 @@
 """A recording against a transcript. No program runs here."""
 
 import signal
+from collections.abc import Callable
 from dataclasses import replace
 
 from letterproof.judge.difference import dialogue_before, first_difference
+from letterproof.judge.heads import as_compared, head_text
 from letterproof.judge.patterns import PatternTooSlow, matches
 from letterproof.model.assignment import MB, Limits
 from letterproof.model.recording import Ending, Match, Recording
 from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import decode, shorten
-from letterproof.model.transcript import End, Key, Step, Transcript
+from letterproof.model.transcript import Channel, End, Request, Step, Transcript
 
 _KEPT_STDERR = 2000
 
@@ -63,8 +65,7 @@ def judge(transcript: Transcript, recording: Recording, limits: Limits) -> CaseR
 
 def _judge(transcript: Transcript, recording: Recording, limits: Limits) -> CaseResult:
     exchanges, last = transcript.exchanges, len(recording.replies) - 1
-    wrong = (i for i, reply in enumerate(recording.replies) if not accepts(exchanges[i], reply))
-    differs_at = next(wrong, None)
+    differs_at = next((i for i in range(last + 1) if _departs(exchanges[i], recording, i)), None)
     index = last if differs_at is None else differs_at
 
     def failure(verdict: Verdict, reason: str) -> CaseResult:
@@ -78,11 +79,16 @@ def _judge(transcript: Transcript, recording: Recording, limits: Limits) -> Case
         )
 
     if index == last and (stopped := abnormal_ending(recording, limits)):
+        if transcript.channel is Channel.HTTP and recording.ending is Ending.WALL_LIMIT:
+            what = "answer" if recording.heads else "listen on 127.0.0.1, at {port} or $PORT,"
+            stopped = Verdict.TIMEOUT, f"The server did not {what} within {limits.wall:g} s."
         return replace(
             failure(*stopped),
             signal=_signal_name(recording) if stopped[0] is Verdict.CRASH else None,
             starved=recording.ending is Ending.STARVED,
         )
+    if differs_at is not None and transcript.channel is Channel.HTTP:
+        return _wrong_answer(failure, exchanges[index], recording, index)
     if differs_at is not None:
         return failure(Verdict.WRONG_OUTPUT, "The output differs.")
     if mismatch := _ending_mismatch(transcript, recording):
@@ -100,11 +106,38 @@ def _judge(transcript: Transcript, recording: Recording, limits: Limits) -> Case
     return case_result(transcript, Verdict.PASS)
 
 
+def _departs(step: Step, recording: Recording, index: int) -> bool:
+    if isinstance(step.input, Request):
+        head = recording.heads[index] if recording.heads else None
+        if not head or (head.status, as_compared(step, head)) != (step.status, step.headers):
+            return True
+    return not accepts(step, recording.replies[index])
+
+
+def _wrong_answer(
+    failure: Callable[[Verdict, str], CaseResult], step: Step, recording: Recording, index: int
+) -> CaseResult:
+    if not (head := recording.heads[index] if recording.heads else None):
+        if recording.ending is Ending.EXITED:
+            return failure(Verdict.EXITED_EARLY, "The server ended before it answered.")
+        return failure(Verdict.WRONG_OUTPUT, "The server sent no whole HTTP answer.")
+    expected = head_text(step.status, step.headers)
+    actual = head_text(head.status, headers := as_compared(step, head))
+    if expected == actual:
+        return failure(Verdict.WRONG_OUTPUT, "The body differs.")
+    only_status = headers == step.headers and accepts(step, recording.replies[index])
+    verdict = Verdict.WRONG_STATUS if only_status else Verdict.WRONG_OUTPUT
+    reason = "A header differs." if head.status == step.status else "The HTTP status differs."
+    return replace(failure(verdict, reason), difference=first_difference(expected, actual))
+
+
 def _ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdict, str] | None:
+    if transcript.channel is Channel.HTTP:
+        return None
     unread = transcript.exchanges[len(recording.replies) :]
     if unread:
         typed = unread[0].input
-        if typed is Key.END_OF_INPUT or typed is None:
+        if not isinstance(typed, bytes):
             return Verdict.EXITED_EARLY, "The program ended before the end of its input."
         line = shorten(decode(typed), 60)
         return Verdict.EXITED_EARLY, f'The program ended without reading the line "{line}".'

@@ -27,6 +27,12 @@ class Match(Enum):
 
 
 @dataclass(frozen=True)
+class Head:
+    status: int
+    headers: Mapping[str, str]  # by lower-case name
+
+
+@dataclass(frozen=True)
 class Recording:
     # On a terminal: the output before any input, then one reply for each input that was read.
     replies: tuple[bytes, ...]
@@ -35,3 +41,5 @@ class Recording:
     files: Mapping[str, bytes] = field(default_factory=dict)
     stderr: bytes = b""
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
+    # Of a server: one for each request that was sent, or None if it got no whole answer.
+    heads: tuple[Head | None, ...] = ()

@@ -14,12 +14,21 @@ class Key(Enum):
     END_OF_INPUT = "end of input"
 
 
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes | None = None
+
+
 Input = bytes | Key
 
 
 class Channel(Enum):
     TERMINAL = "terminal"
     PIPE = "pipe"
+    HTTP = "http"
 
 
 class End(Enum):
@@ -29,9 +38,11 @@ class End(Enum):
 
 @dataclass(frozen=True)
 class Step:
-    input: Input | None
+    input: Input | Request | None
     output: bytes | re.Pattern[str] = b""
     line: int = 0
+    status: int | None = None  # these two are of the answer to a request
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ class Script:
     args: tuple[str, ...] = ()
     files: Mapping[str, bytes] = field(default_factory=dict)
     collects: tuple[str, ...] = ()
+    requests: tuple[Request, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,5 +90,6 @@ class Transcript:
 
     @property
     def script(self) -> Script:
-        inputs = tuple(step.input for step in self.steps if step.input is not None)
-        return Script(inputs, self.channel, self.args, self.files, tuple(self.creates))
+        inputs = tuple(step.input for step in self.steps if isinstance(step.input, Input))
+        requests = tuple(step.input for step in self.steps if isinstance(step.input, Request))
+        return Script(inputs, self.channel, self.args, self.files, tuple(self.creates), requests)

@@ -10,10 +10,13 @@ from letterproof.model.assignment import Command
 from letterproof.programs.commands import own_command
 from letterproof.programs.folder import Folder
 from letterproof.programs.program import Program
+from letterproof.programs.server import PORT_MARK, on_port
 
 
 def run_by_hand(program: Program, arguments: Command) -> int:
     """The exit status, as a shell would give it."""
+    if any(PORT_MARK in word for word in program.command):
+        program = on_port(program)[0]
     command = program.command + own_command((program.command[0], *arguments), None, ())[1:]
     with tempfile.TemporaryDirectory(prefix="letterproof-") as root:
         folder = Folder(Path(root, "work"))

@@ -32,6 +32,10 @@ def play(
     if script.channel is Channel.PIPE:
         typed = b"".join(line for line in script.inputs if isinstance(line, bytes))
         recording = play_on_pipes(host, program, typed)
+    elif script.channel is Channel.HTTP:
+        from letterproof.programs.server import play_on_http  # slow to import, and seldom needed
+
+        recording = play_on_http(host, program, script.requests)
     else:
         inputs = iter(script.inputs)
         typist = typist or (lambda _: next(inputs, None))

@@ -47,9 +47,9 @@ class Run:
         self._step_time, self._queued_before = 0, self._queued
         self._case_time -= 1
 
-    def wait(self, events: "select.poll") -> None:
+    def wait(self, events: "select.poll", milliseconds: float = 1000 * _MEASURE_EVERY) -> None:
         """A short while, for any of the events. They include `report_descriptor`."""
-        if not self.ending and self.report_descriptor in dict(events.poll(1000 * _MEASURE_EVERY)):
+        if not self.ending and self.report_descriptor in dict(events.poll(milliseconds)):
             self.collect()
         self.enforce_limits()
 

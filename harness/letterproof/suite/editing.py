@@ -88,8 +88,8 @@ def _transcript_edits(
         yield _new_opening(fields["steps"], new.steps[0])
         new = replace(new, steps=new.steps[1:])
     for step, before, after in zip(steps, old.steps, new.steps, strict=False):
-        if before.output != after.output:
-            yield from _step_edits(step, after, aliases)
+        if replace(before, line=0) != replace(after, line=0):
+            yield from _step_edits(step, before, after, aliases)
     for step in steps[len(new.steps) :]:
         yield _removal(fields["steps"], step, step)
     for name, content in new.creates.items():
@@ -112,13 +112,19 @@ def _new_opening(steps: Node, opening: Step) -> Edit:
     return Edit(_end_of_line_before(text, start), _end_of_line_before(text, start), f"\n{line}")
 
 
-def _step_edits(node: Node, step: Step, aliases: bool) -> Iterator[Edit]:
-    assert isinstance(step.output, bytes)
+def _step_edits(node: Node, old: Step, new: Step, aliases: bool) -> Iterator[Edit]:
     if node.alias:
         if aliases:
-            yield Edit(*_span(node), f"{{{', '.join(step_fields(step, None))}}}")
-    else:
-        yield from _text_edits(node, "output", step.output, aliases)
+            yield Edit(*_span(node), f"{{{', '.join(step_fields(new, None))}}}")
+        return
+    if isinstance(new.output, bytes) and new.output != old.output:
+        yield from _text_edits(node, "output", new.output, aliases)
+    if new.status != old.status:
+        yield _set_field(node, "status", str(new.status))
+    for name, text in set(new.headers) - set(old.headers):
+        headers = node.fields("a step")["headers"]
+        if not headers.alias:
+            yield _set_field(headers, name, quoted(text))
 
 
 def _text_edits(mapping: Node, key: str, text: bytes, aliases: bool) -> Iterator[Edit]:

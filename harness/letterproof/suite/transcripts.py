@@ -16,12 +16,14 @@ from letterproof.model.transcript import (
     Transcript,
 )
 from letterproof.suite.nodes import Node, check_format, read_documents, without_collection
+from letterproof.suite.requests import REQUEST_KEYS, with_request
 
 KEYS = (
     "format", "name", "steps", "end", "status", "args", "files", "creates",
     "points", "hidden", "graded", "io",
 )  # fmt: skip
 STEP_KEYS = ("input", "eof", "output", "pattern")
+_HTTP_STEP_KEYS = (*REQUEST_KEYS, "output", "pattern")
 _ADD_STEPS = 'Add "steps:" with at least one "- output: ..." or "- input: ...".'
 
 
@@ -43,23 +45,17 @@ def to_transcripts(documents: list[Node], path: Path, file: str) -> list[Transcr
 def _transcript(node: Node, file: str, default_name: str) -> Transcript:
     check_format(node.fields("a transcript"))
     fields = node.fields("a transcript", KEYS)
-    channel = fields["io"].choice("io", Channel) if "io" in fields else Channel.TERMINAL
-    end = fields["end"].choice("end", End) if "end" in fields else End.EXITS
-    if end is End.WAITS and channel is not Channel.TERMINAL:
-        raise fields["end"].error("only a program on a terminal can wait", 'Remove "end".')
-    if end is End.WAITS and "status" in fields:
-        raise fields["status"].error(
-            "a program that waits has no exit status", 'Remove "status" or "end: waits".'
-        )
     steps = fields["steps"].items() if "steps" in fields else []
     if not steps:
         raise fields.get("steps", node).error("the transcript has no steps", _ADD_STEPS)
+    channel = Channel.HTTP if "request" in steps[0].fields("a step") else Channel.TERMINAL
+    channel = fields["io"].choice("io", Channel) if "io" in fields else channel
     if channel is Channel.PIPE and len(steps) > 1:
         raise steps[1].error("io: pipe takes one step", "Join all the input and all the output.")
     return Transcript(
         name=(fields["name"].text("name").strip() if "name" in fields else "") or default_name,
         steps=tuple(_step(step, channel, index == 0) for index, step in enumerate(steps)),
-        end=end,
+        end=_end(fields, channel),
         channel=channel,
         status=fields["status"].integer("status", 0, 255) if "status" in fields else None,
         args=_arguments(fields["args"]) if "args" in fields else (),
@@ -73,21 +69,43 @@ def _transcript(node: Node, file: str, default_name: str) -> Transcript:
     )
 
 
+def _end(fields: dict[str, Node], channel: Channel) -> End:
+    if channel is Channel.HTTP:
+        if node := fields.get("end") or fields.get("status"):
+            raise node.error("a server is stopped, and does not end", 'Put "status" in a step.')
+        return End.WAITS
+    end = fields["end"].choice("end", End) if "end" in fields else End.EXITS
+    if end is End.WAITS and channel is Channel.PIPE:
+        raise fields["end"].error("only a program on a terminal can wait", 'Remove "end".')
+    if end is End.WAITS and "status" in fields:
+        raise fields["status"].error(
+            "a program that waits has no exit status", 'Remove "status" or "end: waits".'
+        )
+    return end
+
+
 def _step(node: Node, channel: Channel, is_first: bool) -> Step:
-    fields = node.fields("a step", STEP_KEYS)
+    is_http = channel is Channel.HTTP
+    fields = node.fields("a step", _HTTP_STEP_KEYS if is_http else STEP_KEYS)
+    output: bytes | re.Pattern[str] = b""
     if "output" in fields and "pattern" in fields:
         raise fields["pattern"].error('a step has "output" or "pattern"', "Remove one of them.")
+    if "output" in fields:
+        output = joined_lines(fields["output"], "output")
+    elif "pattern" in fields:
+        output = _pattern(fields["pattern"])
+    if is_http:
+        if "request" not in fields:
+            raise node.error("this step has no request", 'Add one, like "request: GET /".')
+        body = joined_lines(sent, "request_body") if (sent := fields.get("request_body")) else None
+        return with_request(Step(None, output, node.line), fields, body)
     typed = _input(fields, channel)
     if typed is None and not is_first:
         raise node.error(
             "only the first step may have no input",
             'Add "input:", or join this output to the step before by removing its "- ".',
         )
-    if "pattern" in fields:
-        return Step(typed, _pattern(fields["pattern"]), node.line)
-    return Step(
-        typed, joined_lines(fields["output"], "output") if "output" in fields else b"", node.line
-    )
+    return Step(typed, output, node.line)
 
 
 def _input(fields: dict[str, Node], channel: Channel) -> Input | None:

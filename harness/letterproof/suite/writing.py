@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from letterproof.model.text import encode, spell
-from letterproof.model.transcript import Channel, End, Key, Step, Transcript
+from letterproof.model.transcript import Channel, End, Key, Request, Step, Transcript
 
 # Past this, a line for each would be unreadable anyway, and slow to load.
 _MOST_LINES = 10_000
@@ -37,13 +37,24 @@ def step_fields(step: Step, indent: int | None) -> list[str]:
         return f"{key}: {quoted(text)}" if indent is None else f"{key}:{value(text, indent)}"
 
     fields = []
-    if step.input is not None:
+    if isinstance(step.input, Request):
+        request = step.input
+        fields.append(f"request: {quoted(f'{request.method} {request.path}')}")
+        fields += _headers("request_headers", request.headers)
+        fields += [] if request.body is None else [field("request_body", request.body)]
+        fields += [f"status: {step.status}", *_headers("headers", step.headers)]
+    elif step.input is not None:
         fields.append("eof: true" if step.input is Key.END_OF_INPUT else field("input", step.input))
     if not isinstance(step.output, bytes):
         fields.append(field("pattern", encode(step.output.pattern)))
     elif step.output or not fields:
         fields.append(field("output", step.output))
     return fields
+
+
+def _headers(key: str, headers: Iterable[tuple[str, str]]) -> list[str]:
+    entries = ", ".join(f"{name}: {quoted(text)}" for name, text in headers)
+    return [f"{key}: {{{entries}}}"] if entries else []
 
 
 def _files(key: str, files: Mapping[str, bytes]) -> list[str]:
@@ -59,7 +70,9 @@ def transcript_yaml(transcript: Transcript) -> str:
     lines += [f"args: [{', '.join(map(quoted, transcript.args))}]"] * bool(transcript.args)
     lines += [*_files("files", transcript.files), "steps:"]
     lines += ["  - " + "\n    ".join(step_fields(step, 4)) for step in transcript.steps]
-    lines += ["end: waits"] * (transcript.end is End.WAITS)
+    lines += ["end: waits"] * (
+        transcript.end is End.WAITS and transcript.channel is not Channel.HTTP
+    )
     lines += [f"status: {transcript.status}"] * (transcript.status is not None)
     return "\n".join([*lines, *_files("creates", transcript.creates), ""])
 
