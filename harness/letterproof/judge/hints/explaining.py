@@ -1,0 +1,44 @@
+"""Try each explanation in turn; then mend what it found, and look once more."""
+
+from letterproof.judge.hints import lines, look_alikes, marks, spacing, words
+from letterproof.judge.hints.place import Finding, Place
+from letterproof.model.results import Hint
+
+# Whole lines come first: a line that has slipped also differs from its neighbour in some detail.
+_RULES = (
+    spacing.final_newlines,
+    lines.order,
+    lines.missing_or_extra,
+    look_alikes.escape,
+    look_alikes.twin,
+    marks.moved,
+    spacing.within_a_line,
+    spacing.blank_lines,
+    spacing.line_break,
+    words.number,
+    words.letter_case,
+    marks.invisible,
+    marks.punctuation,
+    words.spelling,
+    words.wording,
+    marks.character,
+)
+
+
+def text_hints(expected: str, actual: str) -> tuple[Hint, ...]:
+    """A hint for the first difference, if one is sure, and then perhaps one for the next."""
+    here = Place.find(expected, actual)
+    if not (first := _explain(here)):
+        return ()
+    hint = Hint(first.kind, f"{first.clause[0].upper()}{first.clause[1:]}.")
+    there = Place.find(expected, here.mended(first), after=here)
+    second = _explain(there)
+    if not second or second.clause == first.clause:
+        return (hint,)
+    return hint, Hint(second.kind, f"Also, {second.clause}.")
+
+
+def _explain(place: Place) -> Finding | None:
+    if place.expected == place.actual:
+        return None
+    return next(filter(None, (rule(place) for rule in _RULES)), None)

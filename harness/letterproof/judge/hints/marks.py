@@ -1,0 +1,76 @@
+"""Single characters: punctuation in a sentence, the parts of a drawing, and the invisible."""
+
+import re
+import unicodedata
+
+from letterproof.judge.hints.phrases import change, position, quoted
+from letterproof.judge.hints.place import Finding, Place, is_prose, near, without_common_end
+from letterproof.model.text import spell
+
+_PUNCTUATION = re.compile(r"""[.,:;!?'"()-]*""")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+
+
+def punctuation(place: Place) -> Finding | None:
+    if not all(map(is_prose, place.around())):
+        return None
+    runs = (_PUNCTUATION.match(line, place.at) for line in (place.expected, place.actual))
+    want, got = without_common_end(*(run[0] if run else "" for run in runs))
+    first, second = place.tails(place.at, want, got)
+    # With a second mistake on the line, the text must at least go on alike.
+    goes_on = first.strip()[:1].lower() == second.strip()[:1].lower()
+    if want == got or not goes_on or not place.explained_by(place.at, want, got):
+        return None
+    clause = change(want, got, position(place.expected[: place.at], first, place.name))
+    return Finding("punctuation", clause, place.at, want, got)
+
+
+def invisible(place: Place) -> Finding | None:
+    if colour := _COLOUR.match(place.actual, place.at):
+        got, what = colour[0], f"a terminal control code, {quoted(colour[0])},"
+    elif (got := place.actual_line[place.at : place.at + 1]) and _is_invisible(got):
+        what = f"an invisible character ({spell(got)})"
+    else:
+        return None
+    first, second = place.tails(place.at, "", got)
+    second = _COLOUR.sub("", second)
+    if first != second and not (first[:1] == second[:1] and near(first, second)):
+        return None
+    where = position(place.expected[: place.at], first, place.name)
+    return Finding("character", f"you printed {what} {where}", place.at, "", got)
+
+
+def _is_invisible(character: str) -> bool:
+    return character not in "\t\r" and unicodedata.category(character) in ("Cc", "Cf")
+
+
+def moved(place: Place) -> Finding | None:
+    """One part of a drawing in the wrong column, which only looks like a matter of spacing."""
+    want, got = _changed(place)
+    if len(want) != len(got) or len(part := want.strip(" ")) != 1 or part != got.strip(" "):
+        return None
+    if part.isspace() or any(map(is_prose, place.around())):
+        return None
+    right, wrong = (place.at + text.index(part) + 1 for text in (want, got))
+    clause = f"the {quoted(part)} in column {wrong:,} of {place.name} belongs in column {right:,}"
+    return Finding("character", clause, place.at, want, got)
+
+
+def character(place: Place) -> Finding | None:
+    """One character, or a run of one, in a line that is otherwise right."""
+    want, got = _changed(place)
+    before, after = place.expected[: place.at], place.expected_line[place.at + len(want) :]
+    if want and got:
+        simple = len(want) == len(got) == 1
+    else:
+        simple = len(set((want + got).strip(" "))) == 1
+    if not simple or not (before + after).strip():
+        return None
+    where = position(before, after, place.name)
+    if before.strip() and after.strip():  # a neighbour is no landmark in a drawing
+        where = f"in column {place.at + 1:,} of {place.name}"
+    return Finding("character", change(want, got, where), place.at, want, got)
+
+
+def _changed(place: Place) -> tuple[str, str]:
+    return without_common_end(place.expected_line[place.at :], place.actual_line[place.at :])
