@@ -1,0 +1,1 @@
+"""Finding a program's states from its replies, and writing cases that visit them all."""
