@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from letterproof.grading.crashes.blame import explain
 from letterproof.grading.crashes.rebuilding import sanitized
 from letterproof.grading.crashes.sanitizer_reports import reports_in
 from letterproof.grading.crashes.signals import meaning
 from letterproof.grading.preparing import Prepared
-from letterproof.judge.verdict import standing
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import HarnessError
 from letterproof.model.recording import Ending
@@ -48,7 +47,7 @@ class CrashFinder:
             return None
         if script.channel is Channel.TERMINAL:
             # The rebuilt program may outlive the crash, and what it does then is not the cause.
-            first = play(host, prepared.program, script, partial(standing, transcript))
+            first = play(host, prepared.program, script)
             script = replace(script, inputs=script.inputs[: len(first.replies) - 1])
         replay = play(host, self._sanitized, script)
         output = decode(b"".join((*replay.replies, replay.stderr)))
