@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 
-BENCHMARKS = ("one_case", "under_load", "class_size")
+BENCHMARKS = ("one_case", "under_load", "class_size", "large_diff")
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

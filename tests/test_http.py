@@ -76,7 +76,7 @@ def test_a_server_that_never_listens(command, verdict, words):
 def test_the_report_shows_the_request_and_the_same_diff(server):
     suite = suite_of({"steps": [HELLO | {"request": "GET /gone"}]})
     assert (
-        "    GET /gone\n  expected | status·200\n  you      | status·404\n"
+        "    GET /gone\n  expected | status 200\n  you      | status 404\n"
         in cli("check", suite, "--", *server).stdout
     )
 

@@ -22,13 +22,16 @@ def check(
     command: Sequence[str | Path] = (),
     cases: Sequence[str] = (),
     sandbox: bool = True,
+    shrink: bool = False,
 ) -> Result:
     """Do what `letterproof check` does. With no submission and no command, check the reference."""
     if isinstance(command, str):
         raise InputError("command is a string", 'Pass a list of words: ["python3", "game.py"].')
     loaded = load_suite(suite, submissions=submission)
     chosen = select_cases(loaded, [cases] if isinstance(cases, str) else cases)
-    return checking.check(chosen, submission, tuple(map(str, command)), sandbox=sandbox)
+    return checking.check(
+        chosen, submission, tuple(map(str, command)), sandbox=sandbox, shrink=shrink
+    )
 
 
 def report(result: Result) -> str:

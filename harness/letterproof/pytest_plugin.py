@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +92,8 @@ class TranscriptTest(pytest.Item):
             self.config.stash[_HOST] = Host()
             self.config.add_cleanup(self.config.stash[_HOST].close)
         host = self.config.stash[_HOST]
-        [case] = run_cases(host, program, [self.transcript], is_reference=not command)
+        alone = replace(self.suite, transcripts=(self.transcript,))
+        [case] = run_cases(host, program, alone, is_reference=not command)
         if case.verdict is Verdict.SKIPPED:
             pytest.skip(case.reason)
         if case.failed:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from letterproof.authoring.transcribing import require_writable, transcribe
 from letterproof.grading.cases import own_program
+from letterproof.judge.transcribing import transcribe
 from letterproof.model.assignment import MB, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, shown, stays_inside
@@ -16,7 +16,12 @@ from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Scri
 from letterproof.programs.host import Host
 from letterproof.programs.play import play
 from letterproof.programs.program import Program
-from letterproof.suite.discovery import built_in_suites, is_transcript_name, load_assignment
+from letterproof.suite.discovery import (
+    built_in_suites,
+    is_transcript_name,
+    load_assignment,
+    require_writable,
+)
 
 _LARGEST_INPUTS = 4 * MB
 UNSTEADY_ADVICE = (

@@ -40,6 +40,9 @@ name: {name}
 scoring: weighted  # or all-or-nothing
 points: 100
 
+# Comparison is exact unless you forgive something.
+# leniency: [trailing-spaces, final-newlines]
+
 # due: 2027-03-01 23:59 America/Chicago
 # late: 10% per day
 

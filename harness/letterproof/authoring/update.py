@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from letterproof.authoring.transcribing import Unrecordable, transcribe
 from letterproof.judge.difference import first_difference
 from letterproof.judge.heads import as_compared
 from letterproof.judge.patterns import PatternTooSlow
+from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import accepts
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, write_whole

@@ -66,9 +66,9 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
     from pathlib import Path
 
     from letterproof.authoring import record as recording
-    from letterproof.authoring.transcribing import Unrecordable
     from letterproof.cli import console
     from letterproof.grading.cases import run_case
+    from letterproof.judge.transcribing import Unrecordable
     from letterproof.model.files import write_whole
     from letterproof.model.text import counted
     from letterproof.model.transcript import Key, Script

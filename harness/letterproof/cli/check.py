@@ -9,6 +9,7 @@ import click
 @click.option("--case", "cases", metavar="NAME", multiple=True, help="Run only this case.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--junit", metavar="FILE", help="Also write JUnit XML to this file.")
+@click.option("--shrink", is_flag=True, help="Find a shortest input that shows a difference.")
 @click.option("--no-sandbox", is_flag=True, help="Run the submission with all your own rights.")
 @click.pass_obj
 def check(
@@ -18,6 +19,7 @@ def check(
     cases: tuple[str, ...],
     as_json: bool,
     junit: str | None,
+    shrink: bool,
     no_sandbox: bool,
 ) -> int:
     """Check a SUBMISSION (a source file, a folder or an executable) against SUITE.
@@ -38,7 +40,7 @@ def check(
     from letterproof.suite.discovery import load_suite, select_cases
 
     loaded = select_cases(load_suite(suite, submissions=submission), cases)
-    result = checking.check(loaded, submission, command, sandbox=not no_sandbox)
+    result = checking.check(loaded, submission, command, sandbox=not no_sandbox, shrink=shrink)
     if as_json:
         if checking.UNCONFINED in result.notes:
             console.warn(checking.UNCONFINED)

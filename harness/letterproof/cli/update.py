@@ -22,12 +22,11 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
     import sys
 
     from letterproof.authoring import update as updating
-    from letterproof.authoring.transcribing import require_writable
     from letterproof.cli import console
     from letterproof.grading.cases import is_the_reference, own_program
     from letterproof.model.files import shown
     from letterproof.model.text import counted
-    from letterproof.suite.discovery import load_suite
+    from letterproof.suite.discovery import load_suite, require_writable
 
     loaded = load_suite(suite)
     if yes or sys.stdin.isatty():

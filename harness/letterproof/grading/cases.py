@@ -1,11 +1,12 @@
 """Playing and judging a program's cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from letterproof.judge.verdict import case_result, judge, standing
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.leniency import Leniency
 from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import counted
 from letterproof.model.transcript import Transcript
@@ -36,25 +37,29 @@ def is_the_reference(suite: Suite, command: Command) -> bool:
         return False
 
 
-def run_case(host: Host, program: Program, transcript: Transcript) -> CaseResult:
+def run_case(
+    host: Host, program: Program, transcript: Transcript, leniency: Leniency = ()
+) -> CaseResult:
     try:
-        recording = play(host, program, transcript.script, partial(standing, transcript))
+        recording = play(host, program, transcript.script, partial(standing, transcript, leniency))
     except HarnessError as error:
         return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
-    return judge(transcript, recording, program.limits)
+    return judge(transcript, recording, program.limits, leniency)
 
 
 def run_cases(
-    host: Host, program: Program, transcripts: Sequence[Transcript], *, is_reference: bool
+    host: Host, program: Program, suite: Suite, *, is_reference: bool
 ) -> Iterator[CaseResult]:
+    """The reference is held to every case, and is forgiven nothing."""
+    leniency = () if is_reference else suite.assignment.leniency
     timeouts = 0
-    for transcript in transcripts:
+    for transcript in suite.transcripts:
         if not transcript.graded and not is_reference:
             yield case_result(transcript, Verdict.SKIPPED, "Holds for the reference only.")
         elif timeouts >= program.limits.timeouts:
             reason = f"Not run after {counted(timeouts, 'timeout')}."
             yield case_result(transcript, Verdict.SKIPPED, reason)
         else:
-            result = run_case(host, program, transcript)
+            result = run_case(host, program, transcript, leniency)
             timeouts += result.verdict is Verdict.TIMEOUT
             yield result

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from letterproof.grading.cases import own_program, run_cases
 from letterproof.grading.containment import require_no_server, view_for
-from letterproof.grading.preparing import prepare
+from letterproof.grading.diagnosis import diagnosed
+from letterproof.grading.preparing import Prepared, prepare
 from letterproof.grading.rules import check_rules
 from letterproof.grading.scores import score_cases, under_rules, unscored, zero
+from letterproof.grading.shrinking import shrunk
 from letterproof.grading.submissions import load_submission
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
@@ -22,14 +24,21 @@ UNCONFINED = "No sandbox works here, so the program ran with your rights (see le
 
 
 def check(
-    suite: Suite, submission: str | Path | None, command: Command, *, sandbox: bool = True
+    suite: Suite,
+    submission: str | Path | None,
+    command: Command,
+    *,
+    sandbox: bool = True,
+    shrink: bool = False,
 ) -> Result:
+    if shrink and not suite.assignment.reference:
+        raise InputError("--shrink needs a reference", 'Set "reference:" in assignment.yaml.')
     if submission == "":
         raise InputError("the submission's name is empty", "Name a file or a folder.")
     if submission and command:
         raise InputError("both a submission and a command are named", "Name one of them.")
     if not submission:
-        return check_own_program(suite, command)
+        return check_own_program(suite, command, shrink=shrink)
     if sandbox:
         require_no_server(suite)
     loaded = load_submission(Path(submission), suite.assignment)
@@ -39,25 +48,31 @@ def check(
     except NoSandbox:
         loaded = replace(loaded, notes=(*loaded.notes, UNCONFINED))
     with containment.open() as host:
-        result = check_submission(host, suite, loaded)
+        result = check_submission(host, suite, loaded, shrink=shrink)
         if any(case.starved for case in result.cases):
-            result = check_submission(host, suite, loaded)
+            result = check_submission(host, suite, loaded, shrink=shrink)
     return replace(result, guards=containment.guards)
 
 
-def check_own_program(suite: Suite, command: Command = ()) -> Result:
+def check_own_program(suite: Suite, command: Command = (), *, shrink: bool = False) -> Result:
     program = own_program(suite, command)
     with Host() as host:
-        cases = run_cases(host, program, suite.transcripts, is_reference=not command)
-        return score_cases(suite.assignment, list(cases))
+        cases = list(run_cases(host, program, suite, is_reference=not command))
+        result = score_cases(suite.assignment, diagnosed(host, suite, Prepared(program), cases))
+        return shrunk(host, suite, program, result) if shrink and command else result
 
 
 def check_submission(
-    host: Host, suite: Suite, submission: Submission, *, fail_fast: bool = False
+    host: Host,
+    suite: Suite,
+    submission: Submission,
+    *,
+    fail_fast: bool = False,
+    shrink: bool = False,
 ) -> Result:
     """Never raises: the student's fault is a `fail`, and ours an `error`."""
     try:
-        result = _build_and_run(host, suite, submission, fail_fast)
+        result = _build_and_run(host, suite, submission, fail_fast, shrink)
         if not result.passed:
             host.require_space()
     except UnclearSubmission as problem:
@@ -76,16 +91,22 @@ def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:
             return
 
 
-def _build_and_run(host: Host, suite: Suite, submission: Submission, fail_fast: bool) -> Result:
+def _build_and_run(
+    host: Host, suite: Suite, submission: Submission, fail_fast: bool, shrink: bool
+) -> Result:
     assignment = suite.assignment
     if submission.problem:
         return zero(assignment, submission.problem)
     prepared = prepare(host, assignment, submission)
     rules = () if submission.executable else check_rules(host, assignment, submission, prepared)
     if prepared.program:
-        cases = run_cases(host, prepared.program, suite.transcripts, is_reference=False)
-        cases = _until_failure(cases) if fail_fast else cases
-        result = under_rules(score_cases(assignment, list(cases)), rules)
+        cases = run_cases(host, prepared.program, suite, is_reference=False)
+        if fail_fast:
+            judged = list(_until_failure(cases))
+        else:
+            judged = diagnosed(host, suite, prepared, list(cases))
+        result = under_rules(score_cases(assignment, judged), rules)
+        result = shrunk(host, suite, prepared.program, result) if shrink else result
     else:
         result = zero(assignment, "the build failed")
     return replace(result, build=prepared.build, compiler=prepared.compiler, rules=rules)

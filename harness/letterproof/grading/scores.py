@@ -24,6 +24,20 @@ def unscored(assignment: Assignment, reason: str) -> Result:
 
 
 def score_cases(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
+    result = _before_deductions(assignment, cases)
+    names = {name for case in cases for name in case.forgiven}
+    forgiven = [allowance for allowance in assignment.leniency if allowance.name in names]
+    if not forgiven or not result.score:
+        return result
+    # Forgiveness never leaves a student worse off than exactness would.
+    exact = [replace(c, verdict=Verdict.WRONG_OUTPUT) if c.forgiven else c for c in cases]
+    least = _before_deductions(assignment, exact).score or 0
+    score = rounded(max(result.score - sum(each.deduction for each in forgiven), least))
+    cost = f", at a cost of {rounded(result.score - score):g}" if score < result.score else ""
+    return replace(result, score=score, reason=f"{result.reason}, some by leniency{cost}")
+
+
+def _before_deductions(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
     most = assignment.points
 
     def result(verdict: Outcome, reason: str, score: float | None) -> Result:

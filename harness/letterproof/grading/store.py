@@ -101,6 +101,7 @@ _READERS: dict[str, Any] = {
     "difference": lambda difference: Difference(**difference),
     "hints": lambda hints: tuple(Hint(**hint) for hint in hints),
     "rules": lambda rules: tuple(RuleResult(**rule) for rule in rules),
+    "forgiven": tuple,
     "guards": tuple,
     "notes": tuple,
 }

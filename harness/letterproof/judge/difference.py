@@ -42,7 +42,9 @@ def first_difference(expected: bytes | re.Pattern[str], output: bytes) -> Differ
     )
 
 
-def dialogue_before(transcript: Transcript, recording: Recording, index: int) -> tuple[Turn, ...]:
+def dialogue_before(
+    transcript: Transcript, recording: Recording, index: int, kept: int = _KEPT_EXCHANGES
+) -> tuple[Turn, ...]:
     """The last few turns before the reply at `index`."""
     if isinstance(request := transcript.exchanges[index].input, Request):
         line = shorten(f"{request.method} {request.path}", _KEPT_OF_A_TURN)
@@ -51,7 +53,7 @@ def dialogue_before(transcript: Transcript, recording: Recording, index: int) ->
         typed = transcript.steps[0].input
         text = shorten(decode(typed), _KEPT_OF_A_TURN) if isinstance(typed, bytes) else ""
         return (Turn(text.removesuffix("\n"), "input"),) if text else ()
-    first = max(0, index - _KEPT_EXCHANGES)
+    first = max(0, index - kept)
     turns = [Turn("", "gap")] if first else []
     exchanges = transcript.exchanges
     for number in range(first, index):

@@ -7,6 +7,7 @@ from enum import Enum
 from pathlib import Path
 
 from letterproof.model.deadline import LatePolicy
+from letterproof.model.leniency import Leniency
 from letterproof.model.transcript import Transcript
 
 MB = 1 << 20
@@ -69,6 +70,7 @@ class Assignment:
     points: float = 100
     limits: Limits = field(default_factory=Limits)
     rules: tuple[Rule, ...] = ()
+    leniency: Leniency = ()
     due: datetime | None = None
     late: LatePolicy = field(default_factory=LatePolicy)
     clock: int | None = None  # seconds since 1970

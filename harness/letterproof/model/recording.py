@@ -41,5 +41,6 @@ class Recording:
     files: Mapping[str, bytes] = field(default_factory=dict)
     stderr: bytes = b""
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
+    ignored_input: bool = False  # it ended without reading any
     # Of a server: one for each request that was sent, or None if it got no whole answer.
     heads: tuple[Head | None, ...] = ()

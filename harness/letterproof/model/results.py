@@ -5,6 +5,8 @@ from enum import Enum
 
 from letterproof.model.text import spell_raw_bytes
 
+OUTPUT_DIFFERS = "The output is not what is expected here."
+
 
 class Verdict(str, Enum):
     PASS = "pass"
@@ -65,6 +67,7 @@ class CaseResult:
     hidden: bool = False
     graded: bool = True
     step: int | None = None
+    exchange: int = 0  # the index of that step's reply in the recording
     difference: Difference | None = None
     output_matches: bool = False  # the case failed for how the step ended, not for its text
     dialogue: tuple[Turn, ...] = ()  # leads up to the output in `difference`
@@ -73,6 +76,7 @@ class CaseResult:
     stderr: str = ""
     guessed: bool = False
     starved: bool = False
+    forgiven: tuple[str, ...] = ()  # the allowances without which it would have failed
 
     @property
     def failed(self) -> bool:
@@ -123,6 +127,8 @@ class Result:
     sandbox: str = "none"
     guards: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    shortest_input: tuple[str, ...] | None = None
+    shortest_case: CaseResult | None = None
 
     @property
     def passed(self) -> bool:

@@ -56,9 +56,10 @@ class Dialogue:
                     break
                 sure = self._listen(self._match)
                 self._drain()
-            last = typed is None or self._run.ending or self._match() is Match.WRONG
-            self.replies.append(self._reply())
-            if last:
+            reply = self._reply()
+            match = self._expectation(len(self.replies), reply)
+            self.replies.append(reply)
+            if typed is None or self._run.ending or match in (Match.WRONG, Match.PARTIAL):
                 return
             self._output, self._next_output, self._echo = self._next_output, b"", ()
             self._run.begin_step()

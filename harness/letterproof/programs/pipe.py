@@ -1,7 +1,10 @@
 """Playing a batch program: all input in through a pipe, all output back."""
 
+import fcntl
 import os
 import select
+import sys
+import termios
 from contextlib import ExitStack
 
 from letterproof.model.recording import Ending, Recording
@@ -52,5 +55,16 @@ def play_on_pipes(host: Host, program: Program, typed: bytes, *, merge: bool = F
                         stderr=bytes(errors),
                     )
                 if ended and not printed and not complained:
-                    return Recording((bytes(output),), ended, run.status, stderr=bytes(errors))
+                    ignored = 0 < _unread(their_in.fileno()) == len(typed) - len(unsent)
+                    return Recording(
+                        (bytes(output),),
+                        ended,
+                        run.status,
+                        stderr=bytes(errors),
+                        ignored_input=ignored and ended is Ending.EXITED,
+                    )
                 run.wait(events)
+
+
+def _unread(pipe: int) -> int:
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from letterproof.model.assignment import File
-from letterproof.model.recording import Match, Recording
+from letterproof.model.recording import Ending, Match, Recording
 from letterproof.model.transcript import Channel, Script
 from letterproof.programs.dialogue import Expectation, Typist, play_on_terminal
 from letterproof.programs.host import Host
@@ -40,6 +40,8 @@ def play(
         inputs = iter(script.inputs)
         typist = typist or (lambda _: next(inputs, None))
         recording = play_on_terminal(host, program, typist, expectation)
+    if script.channel is Channel.TERMINAL and script.inputs and len(recording.replies) == 1:
+        recording = replace(recording, ignored_input=recording.ending is Ending.EXITED)
     most = program.limits.file_size
     created = {name: host.work.read(name, most) for name in script.collects}
     return replace(recording, files={n: data for n, data in created.items() if data is not None})

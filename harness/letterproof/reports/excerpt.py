@@ -11,7 +11,7 @@ CUT = "…"
 _MEANINGS = {"·": "a space", "→": "a tab", "↵": "a newline", "‹": "one character", CUT: "a cut"}  # noqa: RUF001
 _OPEN, _CLOSE = "\u2039", "\u203a"
 _GUTTER = len("  expected | ")
-_LINES_BEFORE = 10
+LINES_BEFORE = 10
 _LINES_AFTER = 3
 
 
@@ -67,17 +67,14 @@ def comparison(difference: Difference, width: int, labels: tuple[str, str]) -> l
     room, label = width - _GUTTER, labels[1]
     if difference.is_pattern:
         pattern = [[("faint", "  pattern  | "), ("", inert(difference.expected))]]
-        return pattern + _block(label, difference.actual, room, _LINES_BEFORE)
+        return pattern + _block(label, difference.actual, room, LINES_BEFORE)
     expected, actual, at = differing_lines(difference)
     after = difference.offset - at
     rests = difference.expected[after + len(expected) :], difference.actual[after + len(actual) :]
-    ends_matter = expected.endswith("\n") != actual.endswith("\n") or "\n" in (
-        expected[at : at + 1],
-        actual[at : at + 1],
-    )
-    if not ends_matter:
+    differing = expected[at : at + 1] + actual[at : at + 1]
+    if expected.endswith("\n") == actual.endswith("\n") and "\n" not in differing:
         expected, actual = expected.removesuffix("\n"), actual.removesuffix("\n")
-    rows = _cells(expected, at), _cells(actual, at)
+    rows = [_cells(line, at if " " in differing else -1) for line in (expected, actual)]
     fits = max(columns("".join(row)) for row in rows) < room
     kept = at if fits else len(_fit(rows[0][:at][::-1], room // 2))
     lead = [CUT] if kept < at or at < difference.column - 1 else []
@@ -107,7 +104,7 @@ def _block(label: str, text: str, room: int, most: int) -> list[Line]:
     return rows + [[("faint", " " * _GUTTER + CUT)]] * (len(texts) > most)
 
 
-def screen(turns: Sequence[Turn], width: int) -> list[Line]:
+def screen(turns: Sequence[Turn], width: int, most: int = LINES_BEFORE) -> list[Line]:
     """The dialogue as a student would see it, with the input in place."""
     lines: list[Line] = [[]]
     for turn in turns:
@@ -124,8 +121,8 @@ def screen(turns: Sequence[Turn], width: int) -> list[Line]:
     if not any(text for _, text in lines[-1]):
         lines.pop()
     lines = [line for line in lines if line]
-    if len(lines) > _LINES_BEFORE:
-        lines = [[("faint", CUT)], *lines[-_LINES_BEFORE:]]
+    if len(lines) > most:
+        lines = [[("faint", CUT)], *lines[-most:]]
     return [[("", "    "), *line] for line in lines]
 
 

@@ -8,7 +8,7 @@ from letterproof.model.text import spell_raw_bytes as valid
 
 
 def result_object(result: Result) -> dict[str, Any]:
-    build = result.build
+    build, shortest = result.build, result.shortest_input
     return {
         "format": 1,
         "verdict": result.verdict.value,
@@ -25,7 +25,7 @@ def result_object(result: Result) -> dict[str, Any]:
             for r in result.rules
         ],
         "cases": [_case(case) for case in result.cases],
-    }
+    } | ({} if shortest is None else {"shortest_input": [valid(line) for line in shortest]})
 
 
 def _case(case: CaseResult) -> dict[str, Any]:
@@ -35,6 +35,7 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "signal": case.signal,
         "truncated": difference and difference.truncated,
         "stderr": valid(case.stderr),
+        "forgiven": [valid(name) for name in case.forgiven],
         "hidden": case.hidden,
         "guessed": case.guessed,
     }

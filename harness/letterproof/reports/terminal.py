@@ -1,18 +1,23 @@
 """The report that a student reads."""
 
 import os
+import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from letterproof.model.results import CaseResult, Outcome, Result, Turn, Verdict
+from letterproof.model.results import OUTPUT_DIFFERS, CaseResult, Outcome, Result, Turn, Verdict
 from letterproof.model.text import counted, inert, shorten
 from letterproof.reports.causes import by_cause
-from letterproof.reports.excerpt import comparison, legend, screen
+from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend, screen
 from letterproof.reports.styled import Line, prose, verbatim
 
 _CAUSES_IN_FULL = 5
 _CAUSES_BY_NAME = 10
 _LOG_LINES = 40
+_STOPPED = (
+    Verdict.CRASH, Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT,
+    Verdict.EXITED_EARLY, Verdict.ERROR,
+)  # fmt: skip
 _HEADINGS = {
     Outcome.PASS: ("good", "PASS"),
     Outcome.FAIL: ("bad", "FAIL"),
@@ -27,6 +32,7 @@ class View:
     before_case: tuple[str, ...] = ()  # the command that runs one case again, around --case NAME
     after_case: tuple[str, ...] = ()
     label: str = "you"
+    dialogue_lines: int = LINES_BEFORE
 
 
 def report(result: Result, view: View) -> list[Line]:
@@ -48,21 +54,51 @@ def report(result: Result, view: View) -> list[Line]:
         for group in rest[:_CAUSES_BY_NAME]:
             lines += prose(f"{group[0].name} ({group[0].verdict.value})", view.width)
         lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
-    return lines + _summary(result, view)
+    for first, *others in by_cause(result.cases, forgiven=True)[:_CAUSES_IN_FULL]:
+        lines += [*failure(first, view, len(others)), []]
+    return lines + _shortest(result, view) + _summary(result, view)
+
+
+def _shortest(result: Result, view: View) -> list[Line]:
+    if not result.shortest_case or result.shortest_input is None:
+        return []
+    typed = [line if re.fullmatch(r"\S+", line) else f'"{line}"' for line in result.shortest_input]
+    return [
+        [("strong", f"The shortest failing input found has {counted(len(typed), 'line')}:")],
+        *prose(shorten(" ".join(typed), 2000) or "No input at all.", view.width, style="typed"),
+        *_explanation(result.shortest_case, replace(view, dialogue_lines=_LOG_LINES)),
+        [],
+    ]
 
 
 def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
     outcome = Outcome.ERROR if case.verdict is Verdict.ERROR else Outcome.FAIL
     lines = [_heading(outcome, shorten(case.name, 200))]
+    if case.forgiven:
+        lines[0][0] = "warn", "FORGIVEN"
     if case.file:
         place = f"({inert(os.path.join(view.folder, case.file))}:{case.file_line})"
-        if len(case.name) + len(place) + 7 > view.width:
+        if sum(len(text) for _, text in lines[0]) + len(place) >= view.width:
             lines.append([("", " " * 5)])
         lines[-1].append(("faint", f" {place}"))
+    lines += _explanation(case, view)
+    if case.forgiven:
+        lines += prose(f"This assignment forgives {' and '.join(case.forgiven)}.", view.width)
+    if others:
+        verb = "is in" if case.forgiven else "fails"
+        lines += prose(f"The same difference {verb} {counted(others, 'more case')}.", view.width)
+    if view.before_case:
+        again = shlex.join((*view.before_case, "--case", case.name, *view.after_case))
+        lines.append([("faint", f"  Try it: {inert(again)}")])
+    return lines
+
+
+def _explanation(case: CaseResult, view: View) -> list[Line]:
+    lines: list[Line] = []
     if evidence := _evidence(case, view):
         lines += [[], *evidence]
     lines.append([])
-    if case.verdict is not Verdict.WRONG_OUTPUT or not case.hints:
+    if case.reason != OUTPUT_DIFFERS or not case.hints:
         lines += prose(case.reason, view.width)
     for hint in case.hints:
         lines += prose(hint.text, view.width)
@@ -70,11 +106,6 @@ def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
         lines += prose(f"({marks}.)", view.width, style="faint")
     if case.stderr:
         lines += [[("", "  It wrote this to standard error:")], *_log(case.stderr)]
-    if others:
-        lines += prose(f"The same difference fails {counted(others, 'more case')}.", view.width)
-    if view.before_case:
-        again = shlex.join((*view.before_case, "--case", case.name, *view.after_case))
-        lines.append([("faint", f"  Try it: {inert(again)}")])
     return lines
 
 
@@ -88,17 +119,16 @@ def _evidence(case: CaseResult, view: View) -> list[Line]:
         case.verdict is Verdict.WRONG_FILE and not (case.expected or case.actual)
     ):
         return []
-    stopped_short = case.verdict not in (
-        Verdict.WRONG_OUTPUT,
-        Verdict.WRONG_FILE,
-    ) and difference.offset == len(difference.actual)
+    stopped_short = case.verdict in _STOPPED and difference.offset == len(difference.actual)
     if case.output_matches or stopped_short:
-        return screen((*case.dialogue, Turn(difference.actual)), width)
+        return screen((*case.dialogue, Turn(difference.actual)), width, view.dialogue_lines)
     agreed = difference.actual[: difference.actual.rfind("\n", 0, difference.offset) + 1]
     turns = (*case.dialogue, Turn(agreed))
     if difference.line > agreed.count("\n") + 1:  # the start of the output was cut
         turns = (*case.dialogue, Turn("", "gap"), Turn(agreed.partition("\n")[2]))
-    return screen(turns, width) + comparison(difference, width, ("expected", view.label))
+    return screen(turns, width, view.dialogue_lines) + comparison(
+        difference, width, ("expected", view.label)
+    )
 
 
 def _log(text: str) -> list[Line]:

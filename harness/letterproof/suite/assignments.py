@@ -22,6 +22,7 @@ from letterproof.model.assignment import (
 from letterproof.model.deadline import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, stays_inside
+from letterproof.suite.leniency import read_leniency
 from letterproof.suite.nodes import Node, check_format, read_documents
 
 FILE_NAMES = ("assignment.yaml", "assignment.yml")
@@ -38,13 +39,16 @@ def read_assignment(path: Path) -> Assignment:
     if not documents:
         return assignment
     check_format(documents[0].fields("an assignment"))
-    fields = documents[0].fields("an assignment", ("format", *_READERS))
+    fields = documents[0].fields("an assignment", ("format", *_READERS, "leniency"))
     settings = {
         key: _READERS[key](node, key)
         for key, node in fields.items()
-        if key != "format" and not node.is_bare
+        if key in _READERS and not node.is_bare
     }
     assignment = replace(assignment, **settings)
+    if "leniency" in fields:  # its deductions may be shares of the points
+        leniency = read_leniency(fields["leniency"], assignment.points)
+        assignment = replace(assignment, leniency=leniency)
     if Rule(RuleKind.ONLY_LISTED_FILES) in assignment.rules and not assignment.submit:
         raise fields["rules"].error("only-listed-files has no list", 'Name the files in "submit".')
     return assignment

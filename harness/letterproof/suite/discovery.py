@@ -154,3 +154,11 @@ def select_cases(suite: Suite, names: Sequence[str]) -> Suite:
             raise InputError(f'no case named "{name}"', suggest(name, known))
     chosen = tuple(t for t in suite.transcripts if t.name in names)
     return replace(suite, transcripts=chosen) if names else suite
+
+
+def require_writable(suite: Suite) -> None:
+    if suite.built_in:
+        raise InputError(
+            "a built-in suite is read-only",
+            f"Make your own copy: letterproof init DIR --from {suite.assignment.folder.name}",
+        )

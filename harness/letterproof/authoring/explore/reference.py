@@ -6,7 +6,7 @@ from itertools import groupby
 
 from letterproof.authoring.explore.machine import After, Reply, Word
 from letterproof.authoring.explore.observations import Inconsistent
-from letterproof.judge.verdict import abnormal_ending
+from letterproof.judge.endings import abnormal_ending
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.recording import Ending
 from letterproof.model.text import shorten

@@ -1,22 +1,13 @@
 """From what a program did to the transcript that expects it."""
 
-from letterproof.judge.verdict import abnormal_ending
-from letterproof.model.assignment import Limits, Suite
-from letterproof.model.errors import InputError
+from letterproof.judge.endings import abnormal_ending
+from letterproof.model.assignment import Limits
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.transcript import Channel, End, Script, Step, Transcript
 
 
 class Unrecordable(Exception):
     """A crash or a limit, which is never written down as expected. The message says which."""
-
-
-def require_writable(suite: Suite) -> None:
-    if suite.built_in:
-        raise InputError(
-            "a built-in suite is read-only",
-            f"Make your own copy: letterproof init DIR --from {suite.assignment.folder.name}",
-        )
 
 
 def transcribe(name: str, script: Script, recording: Recording, limits: Limits) -> Transcript:

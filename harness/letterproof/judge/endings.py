@@ -1,0 +1,68 @@
+"""How a program ended, against how it should have."""
+
+import signal
+
+from letterproof.model.assignment import MB, Limits
+from letterproof.model.recording import Ending, Recording
+from letterproof.model.results import Verdict
+from letterproof.model.text import decode, shorten
+from letterproof.model.transcript import Channel, End, Transcript
+
+
+def ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdict, str] | None:
+    if transcript.channel is Channel.HTTP:
+        return None
+    unread = transcript.exchanges[len(recording.replies) :]
+    if unread:
+        typed = unread[0].input
+        if not isinstance(typed, bytes):
+            return Verdict.EXITED_EARLY, "The program ended before the end of its input."
+        line = shorten(decode(typed), 60)
+        return Verdict.EXITED_EARLY, f'The program ended without reading the line "{line}".'
+    if recording.ending is Ending.EXITED and transcript.end is End.WAITS:
+        return Verdict.EXITED_EARLY, "The program ended, but it should wait for more input."
+    if recording.ending is Ending.WAITING and transcript.end is End.EXITS:
+        return Verdict.STILL_WAITING, "The program waits for more input, but it should end."
+    if transcript.status is not None and recording.status != transcript.status:
+        return (
+            Verdict.WRONG_STATUS,
+            f"The exit status is {recording.status}, but it should be {transcript.status}.",
+        )
+    return None
+
+
+def abnormal_ending(recording: Recording, limits: Limits) -> tuple[Verdict, str] | None:
+    match recording.ending:
+        case Ending.SIGNALLED:
+            return Verdict.CRASH, f"The program crashed ({signal_name(recording)})."
+        case Ending.CPU_LIMIT:
+            return Verdict.TIMEOUT, (
+                f"The program was still computing after {limits.cpu:g} s of CPU time."
+                " Look for a loop that never ends."
+            )
+        case Ending.WALL_LIMIT:
+            return Verdict.TIMEOUT, (
+                f"The program slept past the limit of {limits.wall:g} s,"
+                " without reading input or ending."
+            )
+        case Ending.STARVED:
+            return Verdict.ERROR, "The machine was too busy to run the program in time."
+        case Ending.OUTPUT_LIMIT:
+            return Verdict.OUTPUT_LIMIT, (
+                f"The program printed more than {limits.output / MB:.3g} MB and was stopped."
+            )
+        case Ending.FILE_LIMIT:
+            return Verdict.OUTPUT_LIMIT, (
+                f"The program wrote too much to files (each may hold {limits.file_size / MB:.4g}"
+                " MB) and was stopped."
+            )
+        case Ending.MEMORY_LIMIT:
+            return Verdict.MEMORY_LIMIT, (
+                f"The program used more than {limits.memory // MB} MB of memory."
+            )
+    return None
+
+
+def signal_name(recording: Recording) -> str:
+    names = {int(member): member.name for member in signal.Signals}
+    return names.get(recording.status or 0, f"signal {recording.status}")

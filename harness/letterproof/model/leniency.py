@@ -1,0 +1,33 @@
+"""Differences that an assignment has chosen to forgive."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
+
+
+class Forgivable(Enum):
+    TRAILING_SPACES = "trailing-spaces"
+    FINAL_NEWLINES = "final-newlines"
+    SPACING = "spacing"
+    LETTER_CASE = "letter-case"
+    NUMBERS = "numbers"
+    WORDING = "wording"
+
+
+@dataclass(frozen=True)
+class Allowance:
+    kind: Forgivable
+    deduction: float = 0  # in points, taken once from a submission that needs it
+    tolerance: Decimal = Decimal(0)
+    wording: tuple[str, ...] = ()  # the transcripts' text, and the other that is accepted
+
+    @property
+    def name(self) -> str:
+        if self.kind is Forgivable.WORDING:
+            return f'"{self.wording[1]}" for "{self.wording[0]}"'
+        if self.kind is Forgivable.NUMBERS:
+            return f"numbers within {self.tolerance}"
+        return str(self.kind.value)
+
+
+Leniency = tuple[Allowance, ...]
