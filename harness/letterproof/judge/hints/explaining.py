@@ -1,7 +1,10 @@
 """Try each explanation in turn; then mend what it found, and look once more."""
 
+from dataclasses import replace
+
 from letterproof.judge.hints import lines, look_alikes, marks, spacing, words
-from letterproof.judge.hints.place import Finding, Place
+from letterproof.judge.hints.phrases import quoted
+from letterproof.judge.hints.place import Finding, Place, is_prose
 from letterproof.model.results import Hint
 
 # Whole lines come first: a line that has slipped also differs from its neighbour in some detail.
@@ -21,6 +24,7 @@ _RULES = (
     marks.punctuation,
     words.spelling,
     words.wording,
+    words.lead,
     marks.character,
 )
 
@@ -31,7 +35,12 @@ def text_hints(expected: str, actual: str) -> tuple[Hint, ...]:
     if not (first := _explain(here)):
         return ()
     hint = Hint(first.kind, f"{first.clause[0].upper()}{first.clause[1:]}.")
-    there = Place.find(expected, here.mended(first), after=here)
+    there = Place.find(expected, here.mended(first))
+    if there.above != here.above or "\n" in first.got:  # no caret points at this line
+        line = there.expected_line.strip()
+        there = replace(
+            there, name=f"the line {quoted(line)}" if is_prose(line) else "a later line"
+        )
     second = _explain(there)
     if not second or second.clause == first.clause:
         return (hint,)

@@ -16,7 +16,7 @@ _PLAIN = {
     **dict.fromkeys("\u00b4\u02bc\u2032", "'"),
     "\u00d7": "x",
     **dict(zip("аеіјорсѕухАВЕІКМНОРСТХ", "aeijopcsyxABEIKMHOPCTX", strict=True)),  # noqa: RUF001
-    **dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "oABEZHIKMNOPTYX", strict=True)),
+    **dict(zip("οΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "oABEZHIKMNOPTYX", strict=True)),  # noqa: RUF001
 }
 
 
@@ -25,10 +25,10 @@ def escape(place: Place) -> Finding | None:
     if got not in _ESCAPES.get(want, ()):
         return None
     advice = "a backslash" if got[0] == "/" else "one backslash"
+    meant = "a tab" if want == "\t" else "a newline"
     clause = (
-        f"you printed the two characters {quoted(got)} instead of"
-        f" {'a tab' if want == chr(9) else 'a newline'}, which is written {spell(want)}"
-        f" with {advice}"
+        f"you printed the two characters {quoted(got)} instead of {meant},"
+        f" which is written {spell(want)} with {advice}"
     )
     return Finding("look-alike", clause, place.at, want, got)
 
@@ -75,9 +75,11 @@ def _described(text: str) -> str:
     if text.isascii():
         if text.isalnum() and len(text) == 1:
             return f"the {'digit' if text.isdigit() else 'letter'} {quoted(text)}"
-        return named(text).replace("an ", "a ").replace("a ", "a plain ", 1)
+        return named(text, "ordinary")
     if text in _CURLY["'"] + _CURLY['"']:
         return f"a curly quote ({text})"
     if text in _DASHES:
         return f"a special dash ({text})"
-    return f"the {unicodedata.name(text, 'character').lower()} ({inert(text)})"
+    name = unicodedata.name(text, "character").lower()
+    name = name.replace("cyrillic", "Cyrillic").replace("greek", "Greek")
+    return f"the {name} ({inert(text)})"

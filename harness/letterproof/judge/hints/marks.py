@@ -16,6 +16,8 @@ def punctuation(place: Place) -> Finding | None:
         return None
     runs = (_PUNCTUATION.match(line, place.at) for line in (place.expected, place.actual))
     want, got = without_common_end(*(run[0] if run else "" for run in runs))
+    if (want or got) and (swapped := _changed(place)) in ((want, " "), (" ", got)):
+        want, got = swapped  # a mark for a space is one mistake, not two
     first, second = place.tails(place.at, want, got)
     # With a second mistake on the line, the text must at least go on alike.
     goes_on = first.strip()[:1].lower() == second.strip()[:1].lower()
@@ -60,11 +62,9 @@ def character(place: Place) -> Finding | None:
     """One character, or a run of one, in a line that is otherwise right."""
     want, got = _changed(place)
     before, after = place.expected[: place.at], place.expected_line[place.at + len(want) :]
-    if want and got:
-        simple = len(want) == len(got) == 1
-    else:
-        simple = len(set((want + got).strip(" "))) == 1
-    if not simple or not (before + after).strip():
+    replaced = len(want) == len(got) == 1
+    added_or_dropped = not (want and got) and len(set((want + got).strip(" "))) == 1
+    if not (replaced or added_or_dropped) or not (before + after).strip():
         return None
     where = position(before, after, place.name)
     if before.strip() and after.strip():  # a neighbour is no landmark in a drawing

@@ -62,7 +62,7 @@ def position(before: str, after: str, line: str) -> str:
     """Where in a line something is, given the text on each side of it."""
     if not before.strip() and after.strip():
         return f"at the start of {line}"
-    if not after.strip():
+    if not after or not before.strip():
         return f"at the end of {line}"
     word = before.rsplit(None, 1)[-1]
     word = word if len(word) <= 20 else "…" + word[-19:]

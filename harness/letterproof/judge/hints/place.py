@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from letterproof.judge.difference import common_length
-from letterproof.judge.hints.phrases import quoted
 
 REACH = 100  # characters looked at on each side of a difference, which caps the cost
 _NEAR = 0.75
@@ -29,19 +29,15 @@ class Place:
     expected_line: str  # without its newline
     actual_line: str
     at: int
-    name: str  # what a sentence calls the line
+    name: str = "the line"  # what a sentence calls the line
 
     @staticmethod
-    def find(expected: str, actual: str, after: "Place | None" = None) -> "Place":
+    def find(expected: str, actual: str) -> "Place":
         offset = common_length(expected, actual)
         start = expected.rfind("\n", 0, offset) + 1
         above, expected, actual = expected[:start], expected[start:], actual[start:]
         lines = first_line(expected), first_line(actual)
-        name = "the line"
-        if after and after.above != above:  # no caret points at this one
-            text = lines[0].strip()
-            name = f"the line {quoted(text)}" if text else "a later line"
-        return Place(above, expected, actual, *lines, offset - start, name)
+        return Place(above, expected, actual, *lines, offset - start)
 
     def mended(self, finding: Finding) -> str:
         before, rest = self.actual[: finding.start], self.actual[finding.start + len(finding.got) :]
@@ -79,7 +75,7 @@ def is_prose(line: str) -> bool:
     return (
         len(letters) >= 3
         and 2 * sum(map(str.isalnum, visible)) >= len(visible)
-        and any(a != b and (a + b).isalpha() for a, b in zip(line, line[1:REACH], strict=False))
+        and any(a != b and (a + b).isalpha() for a, b in pairwise(line[: 2 * REACH]))
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from letterproof.judge.hints.phrases import LONGEST_QUOTE, position, quoted
+from letterproof.judge.hints.phrases import LONGEST_QUOTE, change, position, quoted
 from letterproof.judge.hints.place import (
     REACH,
     Finding,
@@ -23,7 +23,8 @@ _MOST_WORDS = 3
 
 
 def number(place: Place) -> Finding | None:
-    # A comma may also part the items of a list, so it joins digits only if the values then agree.
+    # A comma may also part the items of a list, so it joins digits only in a sentence,
+    # or if the values then agree.
     for pattern in (_GROUPED_NUMBER, _NUMBER):
         if not (found := _tokens(place, pattern)):
             continue
@@ -32,7 +33,7 @@ def number(place: Place) -> Finding | None:
             continue
         if Decimal(want.replace(",", "")) == Decimal(got.replace(",", "")):
             clause = f"the number {got} has the right value, but should be written as {want}"
-        elif pattern is _NUMBER:
+        elif pattern is _NUMBER or is_prose(place.expected_line):
             clause = f"you printed the number {got} where {want} is expected"
         else:
             continue
@@ -97,6 +98,18 @@ def wording(place: Place) -> Finding | None:
     else:
         clause = f"you printed {quoted(got)} where {quoted(want)} is expected"
     return Finding("wording", clause, 0, place.expected_line, place.actual_line)
+
+
+def lead(place: Place) -> Finding | None:
+    """Words in front of a line that is otherwise right, such as a prompt nobody asked for."""
+    shorter, longer = sorted((place.expected_line, place.actual_line), key=len)
+    front = longer.removesuffix(shorter)
+    if front == longer or not front.endswith((" ", ":")) or not is_prose(front):
+        return None
+    if not any(map(str.isalnum, shorter[:REACH])):
+        return None
+    want, got = (front, "") if longer == place.expected_line else ("", front)
+    return Finding("wording", change(want, got, f"at the start of {place.name}"), 0, want, got)
 
 
 def _tokens(place: Place, pattern: re.Pattern[str]) -> tuple[int, str, str] | None:
