@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -13,13 +13,12 @@ from zipfile import ZipFile
 from letterproof.courses import plain, zips
 from letterproof.courses.listing import Node, folder_tree
 from letterproof.model.assignment import Assignment
-from letterproof.model.errors import InputError
+from letterproof.model.errors import InputError, suggest
 from letterproof.model.files import shown
 from letterproof.model.roster import Handin, Roster
 from letterproof.model.text import encode, inert, natural_key, spell_raw_bytes
 
-# Each gives None for a tree that is not its own. Keys and order are added here.
-LAYOUTS: tuple[Callable[[Node, Assignment], Roster | None], ...] = (plain.find,)
+LAYOUTS = ("canvas", "moodle", "blackboard", "gradescope", "plain")
 
 _EXPECTED = (
     "Name a folder or a zip that holds a folder for each student, or a file for each, such as "
@@ -28,12 +27,18 @@ _EXPECTED = (
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
 
 
-def find_class(path: Path, assignment: Assignment, ignore: Sequence[Path] = ()) -> Roster:
+def find_class(
+    path: Path, assignment: Assignment, ignore: Sequence[Path] = (), layout: str | None = None
+) -> Roster:
     """`ignore` holds paths, such as the output folder, that are no student's if they lie inside."""
+    if layout is not None and layout not in LAYOUTS:
+        raise InputError(f'unknown layout "{inert(layout)}"', suggest(layout, LAYOUTS))
     root = folder_tree(path, ignore) if os.path.isdir(path) else _class_zip(path)
     if root.problem:
         raise InputError(f"{shown(path)} {root.problem}", "Check its permissions.")
-    roster = next(filter(None, (find(root, assignment) for find in LAYOUTS)))
+    if layout not in (None, "plain"):
+        raise InputError(f"{shown(path)} is not laid out as {layout} does it", _EXPECTED)
+    roster = plain.find(root, assignment)
     unplaced = sorted((inert(name) for name in roster.unplaced), key=natural_key)
     if not roster.handins:
         found = f" (found only: {', '.join(unplaced[:5])})" if unplaced else ""
