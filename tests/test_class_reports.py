@@ -13,7 +13,7 @@ from selenium.webdriver import Keys
 
 import letterproof
 from browser import chromium, errors, find, scrolls_sideways, texts, visit
-from letterproof.model.results import Build, CaseResult, Outcome, Result, Verdict
+from letterproof.model.results import Build, CaseResult, Hint, Outcome, Result, RuleResult, Verdict
 from letterproof.model.roster import Grade, SimilarPair
 from letterproof.reports.class_page import ClassPage
 from letterproof.reports.feedback import feedback_text, for_student
@@ -253,6 +253,96 @@ def test_three_thousand_students_are_sorted_whole_and_shown_in_batches(driver, r
     find(driver, "#more").click()
     assert len(texts(driver, ".fold")) == 3000
     assert driver.switch_to.active_element.text == "s2799"
+
+
+def with_hint(result, text):
+    cases = (replace(c, hints=(Hint("any", text),) * c.failed) for c in result.cases)
+    return replace(result, cases=tuple(cases))
+
+
+def printing(result, text):
+    """The result, had each failed case printed this."""
+    cases = (
+        replace(case, difference=replace(case.difference, actual=text, offset=0), hints=())
+        for case in result.cases
+        if case.failed
+    )
+    return replace(result, cases=tuple(cases))
+
+
+def test_students_are_grouped_by_their_first_difference(driver, results):
+    shouts = with_hint(results["shouts"], "Use small letters.")
+    log = "a.c: In main:\na.c:3: error: no semicolon\n"
+    unbuilt = Result(Outcome.FAIL, "the build failed", 0, 100, build=Build(False, log))
+    rules = (RuleResult("no-globals", False, "n is global."), RuleResult("x", False, checked=False))
+    everyone = {
+        "right": results["right"],
+        "unbuilt": unbuilt,
+        "crashes 1": with_hint(results["crashes"], "It crashed at line 4 of a.c."),
+        "crashes 2": with_hint(results["crashes"], "It crashed at line 9 of b.c."),
+        "shouts 1": shouts,
+        "shouts 2": shouts,
+        "both": replace(shouts, rules=rules),
+    }
+    visit(driver, saved(grade(*each) for each in everyone.items()))
+    assert [" ".join(text.split()) for text in texts(driver, "#groups li p")] == [
+        "3 students: Use small letters. As in the case “Echoes”",
+        "2 students: The program crashed (SIGABRT). For example: It crashed at line 4 of a.c."
+        " As in the case “A secret name”",
+        "1 student: The program does not build. For example: a.c:3: error: no semicolon",
+        "1 student: The rule no-globals is broken. For example: n is global.",
+    ]
+    assert texts(driver, "#groups .excerpt div")[:2] == ["  expected | one", "  student  | ONE"]
+    find(driver, "#search").send_keys("right")
+    find(driver, "[data-group]").send_keys(Keys.ENTER)
+    assert texts(driver, ".fold") == ["shouts 1", "shouts 2", "both"]
+    find(driver, "#groups li:last-child button").click()
+    assert texts(driver, ".fold") == ["both"]
+    find(driver, "#chosen").click()
+    assert texts(driver, ".fold") == list(everyone)
+    assert errors(driver) == []
+
+
+@pytest.mark.parametrize(
+    ("programs", "suspect"),
+    [
+        (["hostile"] + ["shouts"] * 4, "4 of 5 students"),
+        (["shouts"] * 4 + ["right"], "4 of 5 students"),
+        (["shouts"] * 3 + ["missing"] * 5, "3 of 3 students"),
+        (["shouts"] * 3 + ["right"], None),
+        (["shouts", "hostile"] * 3, None),
+        (["shouts"] * 2, None),
+    ],
+)
+def test_a_case_that_nearly_everyone_fails_alike_is_pointed_out(driver, results, programs, suspect):
+    missing = Result(Outcome.FAIL, "missing", 0, 100)
+    visit(driver, saved(grade(name, results.get(name, missing)) for name in programs))
+    assert texts(driver, "#suspects li:first-child b") == [suspect] * bool(suspect)
+    if suspect:
+        assert "“Echoes”" in find(driver, "#suspects").text
+        assert texts(driver, "#suspects .excerpt div")[1] == "  student  | ONE"
+
+
+def test_one_slip_that_fails_many_cases_is_pointed_out_once(driver, results):
+    cases = tuple(replace(results["shouts"].cases[0], name=f"Case {n}") for n in range(9))
+    visit(driver, saved([grade("a", replace(results["shouts"], cases=cases))] * 3))
+    assert texts(driver, "#suspects small") == ["The same goes for 8 more cases."]
+    last = find(driver, "#cases [data-case='8']")
+    assert not last.is_displayed()
+    find(driver, "#cases summary").click()
+    assert last.is_displayed()
+
+
+def test_students_who_all_differ_cost_little_each(results):
+    page = ClassPage("Echo", 100)
+    tracemalloc.start()
+    for number in range(100):
+        unique = "".join(chr(ord("A") + int(digit)) for digit in str(number))
+        page.add(grade("a", printing(results["shouts"], unique + "\n" + "x" * 8000)))
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 100 * 5000
+    assert "Not shown: 40 smaller groups." in "".join(page.render())
 
 
 def test_the_page_keeps_little_of_a_large_result(results):

@@ -5,20 +5,23 @@ import statistics
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from letterproof.model.results import Result, Verdict
+from letterproof.model.results import Result
 from letterproof.model.roster import Grade, SimilarPair
 from letterproof.model.text import inert, shorten
 from letterproof.reports import pages
+from letterproof.reports.class_groups import ClassGroups
+from letterproof.reports.excerpt import legend
 from letterproof.reports.styled import Line
 from letterproof.reports.terminal import View, report
 
 _LONGEST_REPORT = 24_000  # characters; with 3,000 students this bounds the page and our memory
 _LAST_LINES = 10  # the verdict and the notes survive a cut
 _MOST_FILES = 30
+_MOST_GROUPS = 60
 _BANDS = 10
 
 
@@ -37,16 +40,8 @@ class _Row:
     files: tuple[str, ...]
     more_files: int
     failed_cases: int  # a bit for each case, by its number
+    groups: tuple[int, ...]
     report: int
-
-
-@dataclass
-class _Case:
-    name: str
-    number: int
-    hidden: bool
-    runs: int = 0
-    failures: Counter[Verdict] = field(default_factory=Counter)
 
 
 class ClassPage:
@@ -56,7 +51,7 @@ class ClassPage:
         self._name = assignment_name
         self._max_score = max_score
         self._rows: list[_Row] = []
-        self._cases: dict[str, _Case] = {}
+        self._groups = ClassGroups()
         self._reports: dict[bytes, int] = {}  # compressed; students with one mistake share one
         self._sandboxes: Counter[tuple[str, tuple[str, ...]]] = Counter()
         self._compilers: Counter[str] = Counter()
@@ -81,7 +76,8 @@ class ClassPage:
                 submitted=grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
                 files=grade.files[:_MOST_FILES],
                 more_files=len(grade.files[_MOST_FILES:]),
-                failed_cases=self._count_cases(result),
+                failed_cases=self._groups.count_cases(result),
+                groups=self._groups.join_groups(result),
                 report=self._reports.setdefault(_packed_report(result), len(self._reports)),
             )
         )
@@ -93,7 +89,7 @@ class ClassPage:
         warnings: Sequence[str] = (),
     ) -> Iterator[str]:
         scores = [row.score for row in self._rows if row.score is not None]
-        failing = [case for case in self._cases.values() if case.failures]
+        groups = self._groups.largest_first()
         return pages.render(
             "class.html",
             name=self._name,
@@ -104,7 +100,11 @@ class ClassPage:
             mean=round(statistics.fmean(scores), 1) if scores else None,
             median=round(statistics.median(scores), 2) if scores else None,
             bands=_bands(scores, self._max_score),
-            cases=sorted(failing, key=lambda case: -case.failures.total()),
+            cases=self._groups.failing_cases(),
+            suspects=self._groups.suspects(),
+            groups=groups[:_MOST_GROUPS],
+            smaller_groups=len(groups[_MOST_GROUPS:]),
+            legend=legend([line for group in groups[:_MOST_GROUPS] for line in group.excerpt]),
             sandboxes=self._sandboxes.most_common(),
             compilers=self._compilers.most_common(),
             reports=(Markup(zlib.decompress(packed).decode()) for packed in self._reports),
@@ -114,20 +114,6 @@ class ClassPage:
             students={row.key: row.student for row in self._rows},
             warnings=warnings,
         )
-
-    def _count_cases(self, result: Result) -> int:
-        failed = 0
-        for case in result.cases:
-            if case.verdict in (Verdict.SKIPPED, Verdict.ERROR):
-                continue
-            tally = self._cases.get(case.name)
-            if tally is None:
-                tally = self._cases[case.name] = _Case(case.name, len(self._cases), case.hidden)
-            tally.runs += 1
-            if case.verdict is not Verdict.PASS:
-                tally.failures[case.verdict] += 1
-                failed |= 1 << tally.number
-        return failed
 
 
 def _bands(scores: Sequence[float], max_score: float) -> list[int]:

@@ -7,7 +7,7 @@ const table = document.querySelector("table");
 const collator = new Intl.Collator(undefined, { numeric: true });
 const rows = Array.from(table.tBodies, (element) => {
   const [student, , , reason] = element.rows[0].cells;
-  const { score, marks, failed } = element.dataset;
+  const { score, marks, failed, groups } = element.dataset;
   return {
     element,
     student: student.firstChild.textContent,
@@ -15,17 +15,18 @@ const rows = Array.from(table.tBodies, (element) => {
     marks,
     reason: reason.textContent,
     failed: BigInt(failed),
+    groups: groups.split(" "),
     text: [...student.children, reason].map((part) => part.textContent).join(" ").toLowerCase(),
   };
 });
-let caseBit = 0n;
+let isChosen = () => true;
 
 function show(limit = BATCH) {
   const words = byId("search").value.toLowerCase().split(/\s+/);
   const matches = rows.filter(
     (row) =>
       row.marks.includes(byId("mark").value) &&
-      (row.failed & caseBit) === caseBit &&
+      isChosen(row) &&
       words.every((word) => row.text.includes(word)),
   );
   for (const element of [...table.tBodies]) element.remove();
@@ -65,13 +66,23 @@ function fold(button) {
   button.setAttribute("aria-expanded", String(!detail.hidden));
 }
 
-function filterByCase(button) {
-  caseBit = button ? 1n << BigInt(button.dataset.case) : 0n;
-  byId("case").hidden = !button;
-  byId("case").textContent = button ? `Fails: ${button.textContent} ×` : "";
+function choose(label, test) {
+  isChosen = test;
+  byId("chosen").hidden = !label;
+  byId("chosen").textContent = `${label} ×`;
+  // A filter left over from before would hide some of the students who were asked for.
+  if (label) byId("search").value = byId("mark").value = "";
   show();
   byId("students").scrollIntoView();
-  byId(button ? "case" : "search").focus();
+  byId(label ? "chosen" : "search").focus();
+}
+
+function chooseCase({ textContent, dataset }) {
+  choose(`Fails: ${textContent}`, (row) => (row.failed >> BigInt(dataset.case)) & 1n);
+}
+
+function chooseGroup({ nextElementSibling: title, dataset }) {
+  choose(title.textContent, (row) => row.groups.includes(dataset.group));
 }
 
 function showAll() {
@@ -82,8 +93,9 @@ function showAll() {
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-sort]")) sort(target);
   else if (target.matches(".fold")) fold(target);
-  else if (target.matches("[data-case]")) filterByCase(target);
-  else if (target.id === "case") filterByCase(null);
+  else if (target.matches("[data-case]")) chooseCase(target);
+  else if (target.matches("[data-group]")) chooseGroup(target);
+  else if (target.id === "chosen") choose("", () => true);
   else if (target.id === "more") showAll();
 });
 byId("search").addEventListener("input", () => show());

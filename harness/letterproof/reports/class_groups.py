@@ -1,0 +1,161 @@
+"""Which students fail alike, and which cases nearly all of them fail alike."""
+
+import hashlib
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from letterproof.model.results import CaseResult, Difference, Result, Verdict
+from letterproof.model.text import shorten
+from letterproof.reports.causes import cause
+from letterproof.reports.excerpt import comparison
+from letterproof.reports.styled import Line
+
+_NEARLY_ALL = 0.8
+_FEWEST_SUSPICIOUS = 3
+_EXCERPT_WIDTH = 64
+_EXCERPT_LINES = 3  # expected, actual and the mark
+_LONGEST_TEXT = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One student's failure, to stand for those like it."""
+
+    title: str
+    detail: str = ""
+    case: str = ""
+    difference: Difference | None = None
+
+    def excerpt(self) -> list[Line]:
+        if not self.difference:
+            return []
+        return comparison(self.difference, _EXCERPT_WIDTH, ("expected", "student"))[:_EXCERPT_LINES]
+
+
+@dataclass(slots=True)
+class Group:
+    number: int
+    title: str
+    detail: str
+    case: str
+    excerpt: list[Line]
+    students: int = 0
+
+
+@dataclass
+class CaseTally:
+    name: str
+    number: int
+    hidden: bool
+    runs: int = 0
+    failures: Counter[Verdict] = field(default_factory=Counter)
+    # Eight bytes for each failure, and an example of only the way that may hold a majority.
+    ways: "array[int]" = field(default_factory=lambda: array("Q"))
+    leader: tuple[int, Example] | None = None
+    lead: int = 0
+
+    def add_failure(self, case: CaseResult) -> None:
+        self.failures[case.verdict] += 1
+        self.ways.append(way := _way(case))
+        if not self.leader or not self.lead:  # Boyer and Moore's majority vote
+            self.leader = way, _example(case)
+        self.lead += 1 if way == self.leader[0] else -1
+
+
+@dataclass
+class Suspect:
+    """A case that nearly everyone fails in one way."""
+
+    case: CaseTally
+    students: int
+    example: Example
+    more_cases: int = 0  # which they fail in that same way
+
+
+class ClassGroups:
+    def __init__(self) -> None:
+        self._groups: dict[int | str, Group] = {}
+        self._cases: dict[str, CaseTally] = {}
+
+    def join_groups(self, result: Result) -> tuple[int, ...]:
+        """The numbers of the groups that this student is in."""
+        examples: dict[int | str, Example] = {}
+        if result.build and not result.build.ok:
+            errors = (line for line in result.build.log.splitlines() if "error" in line)
+            examples["build"] = Example("The program does not build.", _sample(next(errors, "")))
+        for rule in result.rules:
+            if rule.checked and not rule.ok:
+                title = f"The rule {rule.rule} is broken."
+                examples[title] = Example(title, _sample(rule.message))
+        if first := next(filter(_is_their_failure, result.cases), None):
+            examples[_way(first)] = _example(first)
+        for key, example in examples.items():
+            if key not in self._groups:
+                shown = example.title, example.detail, example.case, example.excerpt()
+                self._groups[key] = Group(len(self._groups), *shown)
+            self._groups[key].students += 1
+        return tuple(self._groups[key].number for key in examples)
+
+    def count_cases(self, result: Result) -> int:
+        """A bit for each case that this student fails, by its number."""
+        failed = 0
+        for case in result.cases:
+            if case.verdict in (Verdict.SKIPPED, Verdict.ERROR):
+                continue
+            tally = self._cases.get(case.name)
+            if tally is None:
+                tally = self._cases[case.name] = CaseTally(case.name, len(self._cases), case.hidden)
+            tally.runs += 1
+            if case.failed:
+                tally.add_failure(case)
+                failed |= 1 << tally.number
+        return failed
+
+    def largest_first(self) -> list[Group]:
+        return sorted(self._groups.values(), key=lambda group: -group.students)
+
+    def failing_cases(self) -> list[CaseTally]:
+        failing = (case for case in self._cases.values() if case.failures)
+        return sorted(failing, key=lambda case: -case.failures.total())
+
+    def suspects(self) -> list[Suspect]:
+        """One for each way of failing, since one slip in a handout can fail every case."""
+        suspects: dict[int, Suspect] = {}
+        for case in self._cases.values():
+            if not case.leader:
+                continue
+            way, example = case.leader
+            students = case.ways.count(way)
+            if students < _FEWEST_SUSPICIOUS or students / case.runs < _NEARLY_ALL:
+                continue
+            if way in suspects:
+                suspects[way].more_cases += 1
+            else:
+                suspects[way] = Suspect(case, students, example)
+        return list(suspects.values())
+
+
+def _is_their_failure(case: CaseResult) -> bool:
+    return case.failed and case.verdict is not Verdict.ERROR
+
+
+def _way(case: CaseResult) -> int:
+    if case.verdict is Verdict.CRASH:  # its hint names a line, which no two students share
+        case = replace(case, hints=())
+    return int.from_bytes(
+        hashlib.blake2b(ascii(cause(case)).encode(), digest_size=8).digest(), "big"
+    )
+
+
+def _sample(text: str) -> str:
+    return text and f"For example: {shorten(text, _LONGEST_TEXT)}"
+
+
+def _example(case: CaseResult) -> Example:
+    hint = case.hints[0].text if case.hints else ""
+    reason = shorten(case.reason, _LONGEST_TEXT)
+    if case.verdict is Verdict.WRONG_OUTPUT:
+        return Example(shorten(hint, _LONGEST_TEXT) or reason, "", case.name, case.difference)
+    difference = case.difference if case.verdict is Verdict.WRONG_FILE else None
+    return Example(reason, _sample(hint), case.name, difference)
