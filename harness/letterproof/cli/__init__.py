@@ -20,6 +20,7 @@ _COMMANDS = {
     "import": "authoring.import_",
     "explore": "explore.explore",
     "strength": "strength.strength",
+    "export": "export.export",
     "doctor": "doctor.doctor",
 }
 
@@ -45,20 +46,20 @@ def letterproof() -> None:
     """
 
 
-def main() -> None:
+def main(command: click.Command = letterproof, name: str = "letterproof") -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Programs and folders are cleaned up on the way out, so leave as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(_run(sys.argv[1:]))
+    sys.exit(_run(command, name, sys.argv[1:]))
 
 
-def _run(arguments: list[str]) -> int:
+def _run(command: click.Command, name: str, arguments: list[str]) -> int:
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     own_words = tuple(arguments[cut + 1 :])
     try:
-        status = letterproof(arguments[:cut], "letterproof", standalone_mode=False, obj=own_words)
+        status = command(arguments[:cut], name, standalone_mode=False, obj=own_words)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()

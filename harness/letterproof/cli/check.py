@@ -1,32 +1,50 @@
 """`check` and `run`."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 import click
+
+if TYPE_CHECKING:
+    from letterproof.model.assignment import Command, Suite
+
+_OPTIONS = (
+    click.option("--case", "cases", metavar="NAME", multiple=True, help="Run only this case."),
+    click.option("--json", is_flag=True, help="Print the result as JSON."),
+    click.option("--junit", metavar="FILE", help="Also write JUnit XML to this file."),
+    click.option("--shrink", is_flag=True, help="Find a shortest input that shows a difference."),
+    click.option("--no-sandbox", is_flag=True, help="Run the submission with all your own rights."),
+)
+
+
+def check_options(command: Callable[..., int]) -> Callable[..., int]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command(short_help="Check one program against a suite.")
 @click.argument("suite")
 @click.argument("submission", required=False)
-@click.option("--case", "cases", metavar="NAME", multiple=True, help="Run only this case.")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@click.option("--junit", metavar="FILE", help="Also write JUnit XML to this file.")
-@click.option("--shrink", is_flag=True, help="Find a shortest input that shows a difference.")
-@click.option("--no-sandbox", is_flag=True, help="Run the submission with all your own rights.")
+@check_options
 @click.pass_obj
-def check(
-    command: tuple[str, ...],
-    suite: str,
-    submission: str | None,
-    cases: tuple[str, ...],
-    as_json: bool,
-    junit: str | None,
-    shrink: bool,
-    no_sandbox: bool,
-) -> int:
+def check(command: "Command", /, suite: str, submission: str | None, **flags: Any) -> int:
     """Check a SUBMISSION (a source file, a folder or an executable) against SUITE.
 
     To check a command of your own, end with: -- COMMAND [ARG...].
     With neither, the assignment's reference is checked.
     """
+    from letterproof.suite.discovery import load_suite
+
+    again = "letterproof", "check", suite, *filter(None, [submission])
+    loaded = load_suite(suite, submissions=submission)
+    return check_and_show(loaded, submission, command, again, flags)
+
+
+def check_and_show(
+    suite: "Suite", submission: str | None, command: "Command", again: "Command", flags: Any
+) -> int:
+    """`again` is how the user would type this check, to repeat it for one case."""
     import json
     from pathlib import Path
 
@@ -37,26 +55,22 @@ def check(
     from letterproof.model.results import Outcome
     from letterproof.reports.json_result import result_object
     from letterproof.reports.terminal import View, report
-    from letterproof.suite.discovery import load_suite, select_cases
+    from letterproof.suite.discovery import select_cases
 
-    loaded = select_cases(load_suite(suite, submissions=submission), cases)
-    result = checking.check(loaded, submission, command, sandbox=not no_sandbox, shrink=shrink)
-    if as_json:
+    suite = select_cases(suite, flags["cases"])
+    sandbox, shrink = not flags["no_sandbox"], flags["shrink"]
+    result = checking.check(suite, submission, command, sandbox=sandbox, shrink=shrink)
+    if flags["json"]:
         if checking.UNCONFINED in result.notes:
             console.warn(checking.UNCONFINED)
         print(json.dumps(result_object(result), indent=1))
     else:
-        view = View(
-            console.width(),
-            folder=loaded.label,
-            before_case=("letterproof", "check", suite, *filter(None, [submission])),
-            after_case=("--", *command) if command else (),
-        )
+        view = View(console.width(), suite.label, again, ("--", *command) if command else ())
         console.show(report(result, view))
-    if junit:
+    if flags["junit"]:
         from letterproof.reports.junit import junit_xml
 
-        write_whole(Path(junit), junit_xml(result, loaded.assignment.name))
+        write_whole(Path(flags["junit"]), junit_xml(result, suite.assignment.name))
     if result.reason == NO_GRADED_CASE:
         return 2
     return {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 3}[result.verdict]

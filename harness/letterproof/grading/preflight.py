@@ -103,6 +103,6 @@ def require_passing_reference(suite: Suite) -> None:
     if suite.assignment.reference and not (result := check_own_program(suite)).passed:
         kind = HarnessError if result.verdict is Outcome.ERROR else InputError
         raise kind(
-            "the reference fails its own suite, so nobody was graded",
+            "the reference fails its own suite",
             as_text(report(result, View(folder=suite.label))) + "Mend the suite or the reference.",
         )

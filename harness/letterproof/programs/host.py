@@ -124,7 +124,7 @@ class Host:
             "rlimits": [(k, _allowed(k, wanted)) for k, wanted in self._rlimits(limits).items()],
             "spawns": os.path.isdir("/proc/self/fd"),
             "confinement": None,
-            "program_filter": None,
+            "program_filter": b"",
         }
 
 

@@ -66,7 +66,7 @@ def transcript_yaml(transcript: Transcript) -> str:
     lines = [f"name: {quoted(transcript.name)}"] * bool(transcript.name)
     lines += [f"io: {transcript.channel.value}"] * (transcript.channel is not Channel.TERMINAL)
     lines += ["hidden: true"] * transcript.hidden + ["graded: false"] * (not transcript.graded)
-    lines += [f"points: {transcript.points:g}"] * (transcript.points != 1)
+    lines += [f"points: {transcript.points}"] * (transcript.points != 1)
     lines += [f"args: [{', '.join(map(quoted, transcript.args))}]"] * bool(transcript.args)
     lines += [*_files("files", transcript.files), "steps:"]
     lines += ["  - " + "\n    ".join(step_fields(step, 4)) for step in transcript.steps]

@@ -5,6 +5,7 @@ import platform
 import re
 import resource
 import shutil
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from letterproof.model.assignment import MB, Limits
 from letterproof.model.errors import HarnessError
 from letterproof.programs.host import Host
 from letterproof.programs.link import KeeperLink
-from letterproof.programs.sandbox.seccomp import common_filter
+from letterproof.programs.sandbox.seccomp import common_filter, program_filter
 from letterproof.programs.sandbox.view import View
 from letterproof.programs.tasks import read
 
@@ -51,7 +52,7 @@ class Unconfined(Host):
 class Sandbox(Unconfined):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.user = _spare_user() if os.geteuid() == 0 else None
+        self.user = spare_user()
         self.work.owner = self.temporary.owner = self.user
 
     def _launch(self, link: KeeperLink, launch: dict[str, Any], streams: tuple[int, ...]) -> None:
@@ -81,14 +82,42 @@ class Sandbox(Unconfined):
         return super()._settings(limits) | {"confinement": confinement}
 
 
-def _spare_user() -> int | None:
+class OtherUser(Sandbox):
+    """No namespaces: only a filter and, under root, a user id. Landlock builds on this."""
+
+    name = "other-user"
+    _abi = 0  # of Landlock
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        if self.user is not None:
+            self.root.chmod(0o711)
+
+    def _path(self) -> str:
+        folders = (f for f in self.view.programs if self.user is None or _anyone_can_enter(f))
+        return ":".join(map(str, folders))
+
+    def _settings(self, limits: Limits) -> dict[str, Any]:
+        code = program_filter(
+            own_user=self.user is not None,
+            covers_truncation=self._abi >= 3,
+            covers_signals=self._abi >= 6,
+        )
+        return super()._settings(limits) | {"spawns": False, "program_filter": code}
+
+
+def spare_user() -> int | None:
     """A user id that no account and no other sandbox has. A container may own only a few."""
+    if os.geteuid() != 0:
+        return None
     ranges = [list(map(int, line.split())) for line in read("/proc/self/uid_map").splitlines()]
-    for user in (2_000_000_000 + os.getpid(), 40_000 + os.getpid() % 20_000):
+    ranges = ranges or [[0, 0, 1 << 16]]  # a kernel without user namespaces
+    thread = threading.get_native_id()
+    for user in (2_000_000_000 + thread, 40_000 + thread % 20_000):
         if any(first <= user < first + count for first, _, count in ranges):
             return user
     return None
 
 
-def anyone_can_enter(folder: Path) -> bool:
+def _anyone_can_enter(folder: Path) -> bool:
     return all(os.path.exists(p) and p.stat().st_mode & 0o001 for p in (folder, *folder.parents))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from letterproof.model.errors import HarnessError, InputError, suggest
 from letterproof.programs.host import Host
-from letterproof.programs.sandbox.base import Unconfined
+from letterproof.programs.sandbox.base import OtherUser, Unconfined, spare_user
 from letterproof.programs.sandbox.bubblewrap import Bubblewrap
 from letterproof.programs.sandbox.landlock import Landlock
 from letterproof.programs.sandbox.trial import guards_that_hold
@@ -29,7 +29,8 @@ class Containment:
     guards: tuple[str, ...] = ()
 
     def open(self) -> Host:
-        return BACK_ENDS.get(self.name, Unconfined)(self.view)
+        kinds: dict[str, type[Unconfined]] = {**BACK_ENDS, OtherUser.name: OtherUser}
+        return kinds.get(self.name, Unconfined)(self.view)
 
 
 def try_back_end(name: str, view: View) -> Containment:
@@ -57,3 +58,11 @@ def choose(view: View) -> Containment:
         "\n".join(problems) + "\nInstall bubblewrap, or use Linux 5.13 or later with Landlock on."
         "\nTo run submissions with all your own rights, add --no-sandbox.",
     )
+
+
+def as_other_user(view: View) -> Containment:
+    """For a machine that holds nothing of value but files that only root can reach."""
+    if spare_user() is None:
+        raise NoSandbox("no sandbox works here, and there is no other user to run programs as")
+    with OtherUser(view) as host:
+        return Containment(view, host.name, guards_that_hold(host))

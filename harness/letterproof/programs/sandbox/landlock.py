@@ -8,11 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError
 from letterproof.programs.link import KeeperLink
-from letterproof.programs.sandbox.base import Sandbox, anyone_can_enter
-from letterproof.programs.sandbox.seccomp import landlock_filter
+from letterproof.programs.sandbox.base import OtherUser
 from letterproof.programs.sandbox.view import View
 
 _CREATE_RULESET, _ADD_RULE, _PATH_BENEATH = 444, 445, 1
@@ -28,7 +26,7 @@ def abi_version() -> int:
     return int(_libc.syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1))
 
 
-class Landlock(Sandbox):
+class Landlock(OtherUser):
     name = "landlock"
 
     def __init__(self, view: View) -> None:
@@ -36,8 +34,6 @@ class Landlock(Sandbox):
         if self._abi < 1:
             raise HarnessError("this kernel has no Landlock (Linux 5.13 or later), or it is off")
         super().__init__(view)
-        if self.user is not None:
-            self.root.chmod(0o711)
         self._handled = _REFER - 1 | _REFER * (self._abi >= 2) | _TRUNCATE * (self._abi >= 3)
         readable = (*view.readable, Path("/proc"), Path("/sys/devices/system/cpu"))
         grants = [
@@ -46,18 +42,6 @@ class Landlock(Sandbox):
             *((folder.path, ~_MAKE_DEVICES) for folder in (self.work, self.temporary)),
         ]
         self._grants = [(str(path), access) for path, access in grants if os.path.exists(path)]
-
-    def _path(self) -> str:
-        folders = (f for f in self.view.programs if self.user is None or anyone_can_enter(f))
-        return ":".join(map(str, folders))
-
-    def _settings(self, limits: Limits) -> dict[str, Any]:
-        program_filter = landlock_filter(
-            own_user=self.user is not None,
-            covers_truncation=self._abi >= 3,
-            covers_signals=self._abi >= 6,
-        )
-        return super()._settings(limits) | {"spawns": False, "program_filter": program_filter}
 
     def _launch(self, link: KeeperLink, launch: dict[str, Any], streams: tuple[int, ...]) -> None:
         scope = _SCOPE_SOCKETS_AND_SIGNALS * (self._abi >= 6)

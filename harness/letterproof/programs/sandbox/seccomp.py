@@ -80,8 +80,8 @@ def common_filter() -> bytes:
     )
 
 
-def landlock_filter(*, own_user: bool, covers_truncation: bool, covers_signals: bool) -> bytes:
-    """For each program under Landlock: what that kernel's Landlock leaves open."""
+def program_filter(*, own_user: bool, covers_truncation: bool, covers_signals: bool) -> bytes:
+    """For each program that has no namespaces: what Landlock, if any, leaves open."""
     code = _refuse("setsid setpgid")  # so that one signal to the group ends them all
     refusal = _FAIL | errno.EPERM
     # These do nothing, but seem to work, since linkers insist.

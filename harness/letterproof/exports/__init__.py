@@ -1,0 +1,1 @@
+"""Copies of a suite that carry letterproof with them."""

@@ -1,0 +1,53 @@
+"""What runs inside Gradescope's container."""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from letterproof.grading import preflight
+from letterproof.grading.check import check_submission
+from letterproof.grading.containment import view_for
+from letterproof.grading.scores import unscored
+from letterproof.grading.submissions import load_submission
+from letterproof.model.assignment import Suite
+from letterproof.model.errors import LetterproofError
+from letterproof.model.files import write_whole
+from letterproof.model.results import Outcome, Result
+from letterproof.programs.sandbox.choice import NoSandbox, as_other_user, choose
+from letterproof.reports.gradescope import gradescope_results
+from letterproof.reports.styled import as_text
+from letterproof.reports.terminal import View, report
+from letterproof.suite.discovery import load_suite
+
+
+def main() -> None:
+    root = Path(sys.argv[1])
+    suite = load_suite(root / "source/suite")
+    try:
+        result = _grade(suite, root)
+    except LetterproofError as error:
+        result = unscored(suite.assignment, error.problem)
+        print(error)
+    write_whole(root / "results/results.json", json.dumps(gradescope_results(result)).encode())
+    # Only staff see standard output, so it shows the hidden cases in full.
+    staff = f"Sandbox: {result.sandbox} ({', '.join(result.guards)})\n"
+    sys.stdout.buffer.write((staff + as_text(report(result, View()))).encode(errors="replace"))
+
+
+def _grade(suite: Suite, root: Path) -> Result:
+    view = view_for(suite, [root])
+    try:
+        containment = choose(view)
+    except NoSandbox:
+        containment = as_other_user(view)
+    # With no sandbox, /tmp could carry a hidden case's input into a later case's output.
+    suite = replace(suite, transcripts=tuple(sorted(suite.transcripts, key=lambda t: t.hidden)))
+    submission = load_submission(root / "submission", suite.assignment)
+    with containment.open() as host:
+        languages = preflight.trivial_programs(suite.assignment, submission.files)
+        preflight.require_working_tools(host, suite, languages)
+        result = check_submission(host, suite, submission)
+        if result.verdict is Outcome.ERROR:
+            result = check_submission(host, suite, submission)
+    return replace(result, guards=containment.guards)

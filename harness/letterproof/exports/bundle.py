@@ -1,0 +1,71 @@
+"""What both exports hold: the tool, the libraries that it needs to check, and a suite."""
+
+import re
+from collections.abc import Iterator, Sequence
+from importlib import metadata, resources
+from importlib.util import find_spec
+from itertools import groupby
+from pathlib import Path
+
+from letterproof.model.assignment import Command, File, Suite
+from letterproof.model.errors import HarnessError
+from letterproof.model.transcript import Transcript
+from letterproof.suite.settings_writing import settings_yaml
+from letterproof.suite.writing import file_yaml
+
+# Import name to distribution. All work as plain Python, on any machine.
+_LIBRARIES = {
+    "click": "click", "elftools": "pyelftools", "pexpect": "pexpect", "ptyprocess": "ptyprocess",
+    "yaml": "PyYAML",
+}  # fmt: skip
+_OLDEST_PYTHON = 10
+
+
+def script(name: str) -> File:
+    folder = resources.files(__package__) / "scripts"
+    text = (folder / name).read_text(encoding="utf-8")
+    find_python = (folder / "find_python").read_text(encoding="utf-8")
+    return File(text.replace("#find_python\n", find_python).encode(), executable=True)
+
+
+def tool_files(entry_module: str) -> dict[str, File]:
+    """A folder that Python can run. The built-in references and their answers stay out."""
+    files = {"tool/__main__.py": File(f"from {entry_module} import main\n\nmain()\n".encode())}
+    for package in ("letterproof", *_LIBRARIES):
+        spec = find_spec(package)
+        if not spec or not spec.origin:
+            raise HarnessError(f"{package} is not installed", "Install letterproof again.")
+        root = Path(spec.origin).parent
+        for path in sorted(root.rglob("*")):
+            parts = path.relative_to(root).parts
+            if path.is_file() and "__pycache__" not in parts and parts[0] != "data":
+                files["/".join(("tool", package, *parts))] = File(path.read_bytes())
+    return files | dict(_licences())
+
+
+def _licences() -> Iterator[tuple[str, File]]:
+    for name in ("letterproof", *_LIBRARIES.values()):
+        for path in metadata.files(name) or ():
+            if path.name.upper().startswith(("LICENSE", "COPYING")):
+                yield f"tool/licences/{name}/{path.name}", File(path.read_binary())
+
+
+def libraries_too_new() -> list[str]:
+    """Those installed here that the oldest supported Python cannot run."""
+    needs = {name: metadata.metadata(name)["Requires-Python"] or "" for name in _LIBRARIES.values()}
+    return [
+        name
+        for name, need in needs.items()
+        if (match := re.search(r">= *3\.(\d+)", need)) and int(match[1]) > _OLDEST_PYTHON
+    ]
+
+
+def suite_files(
+    suite: Suite, transcripts: Sequence[Transcript], reference: Command = ()
+) -> dict[str, File]:
+    """Written afresh, since a comment in the original may speak of a hidden case."""
+    files = {f"suite/{name}": file for name, file in suite.assignment.provide.items()}
+    files["suite/assignment.yaml"] = File(settings_yaml(suite.assignment, reference))
+    for name, group in groupby(transcripts, key=lambda transcript: transcript.file):
+        files[f"suite/{name}"] = File(file_yaml(group))
+    return files

@@ -1,0 +1,73 @@
+"""`export student`: a folder for a course server, with nothing in it to keep from students."""
+
+import compileall
+import os
+import tempfile
+from pathlib import Path
+
+from letterproof.exports.bundle import script, suite_files, tool_files
+from letterproof.grading.cases import own_program
+from letterproof.model.assignment import File, Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import RESULTS_MARK, read_bytes, shown
+from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION
+from letterproof.programs.folder import remove_tree
+
+# In the folder that keeps a suite from taking this one's cases for its own.
+_MARK = f"{RESULTS_MARK}/student-export"
+
+
+def export_student(suite: Suite, out: Path, sample: str | None) -> int:
+    """`sample` is a compiled program, or "" for the reference. Returns how many cases went in."""
+    visible = [case for case in suite.transcripts if case.graded and not case.hidden]
+    if not visible:
+        raise InputError("every graded case is hidden", 'Remove "hidden: true" from some.')
+    is_vacant = not os.path.lexists(out) or (out.is_dir() and not any(out.iterdir()))
+    if not is_vacant and not (out / _MARK).exists():
+        raise InputError(f"{shown(out)} is not from an earlier export", "Name a new folder.")
+    handouts = [path for path in suite.assignment.folder.glob("handout*") if path.is_file()]
+    files = {
+        _MARK: File(b""),
+        "check": script("check"),
+        **{path.name: File(path.read_bytes()) for path in handouts},
+        **{f"provided/{name}": file for name, file in suite.assignment.provide.items()},
+        **tool_files("letterproof.cli.student"),
+    }
+    reference: tuple[str, ...] = ()
+    if sample is not None:
+        program, *arguments = [sample] if sample else own_program(suite).command
+        files["sample"] = _binary(program, arguments)
+        reference = ("../sample", *arguments)
+    _put_in_place(files | suite_files(suite, visible, reference), out.resolve())
+    return len(visible)
+
+
+def _binary(program: str, arguments: list[str]) -> File:
+    runs_a_script = any(map(os.path.isfile, arguments)) or "/" not in program
+    content = b"" if runs_a_script and arguments else read_bytes(Path(program), LARGEST_SUBMISSION)
+    if not content.startswith(BINARY_MARKS):
+        raise InputError(
+            "the sample is not a compiled program, and its source would give the answer away",
+            "Compile a solution, and name it: --sample ./solution",
+        )
+    return File(content, executable=True)
+
+
+def _put_in_place(files: dict[str, File], out: Path) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=".letterproof-", dir=out.parent))
+    try:
+        new = staging / "new"
+        for name, file in files.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).write_bytes(file.content)
+        # Students cannot write here, so Python could not keep what it compiles.
+        compileall.compile_dir(new / "tool", ddir="tool", quiet=2)
+        for path in (new, *new.rglob("*")):
+            file = files.get(path.relative_to(new).as_posix(), File(b"", path.is_dir()))
+            path.chmod(0o755 if file.executable else 0o644)
+        if out.exists():
+            out.rename(staging / "old")
+        new.rename(out)
+    finally:
+        remove_tree(staging)

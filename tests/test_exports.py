@@ -1,0 +1,170 @@
+"""Exports, run where letterproof is not installed."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from letterproof.suite.discovery import load_suite
+from support import (
+    AS_NOBODY,
+    MISSING_SPACE,
+    RIGHT,
+    c_source,
+    cli,
+    compiled,
+    dialogue,
+    need,
+    require,
+    suite_of,
+    write,
+)
+
+DOUBLE = 'int n; printf("n? "); scanf("%d", &n); printf("%d\\n", FACTOR * n);'
+HEADER = '#include "factor.h"'
+SETTINGS = """
+    reference: ../sample
+    submit: [twice.c]
+    provide: [factor.h]
+    rules: [no-globals, forbidden-functions: [gets]]
+    leniency: [{forgive: numbers, within: 0.00001, deduct: 2.5%}]
+    limits: {output: 0.3}
+    clock: 5
+    points: 10
+"""
+
+
+@pytest.fixture
+def suite(public_folder):
+    compiled(c_source(DOUBLE, "#define FACTOR 2"), "sample")
+    write("suite/factor.h", "#define FACTOR 2\n")
+    write("suite/handout.md", "Double it.\n")
+    secret = "# 48613 is secret\n" + json.dumps(dialogue("n? ", "48613", "97226\n", hidden=True))
+    return suite_of(secret, dialogue("n? ", "1", "2\n", name="One"), settings=SETTINGS)
+
+
+@pytest.fixture(scope="module")
+def python_310():
+    """The folder of a bare Python 3.10."""
+    for python in (
+        *Path.home().glob(".pyenv/versions/3.10*/bin/python3"),
+        shutil.which("python3.10"),
+    ):
+        if (
+            python
+            and subprocess.run([python, "-V"], capture_output=True, check=False).returncode == 0
+        ):
+            return Path(python).resolve().parent
+    return require(False, "Python 3.10")
+
+
+@pytest.fixture(params=["sandbox", "no sandbox"])
+def autograder(request, suite, python_310, public_folder):
+    require(os.geteuid() == 0, "root")
+    need("unzip")
+    assert cli("export", "gradescope", suite, "--out", "grader.zip").returncode == 0
+    Path("autograder/submission").mkdir(parents=True)
+    subprocess.run(["unzip", "-q", "grader.zip", "-d", "autograder/source"], check=True)
+    shutil.copy("autograder/source/run_autograder", "autograder")
+    environment = {"PATH": f"{python_310}:/usr/bin:/bin"}
+    if request.param == "no sandbox":
+        write("broken/bwrap", "#!/bin/sh\nexit 1\n").chmod(0o755)
+        environment = {"PATH": f"{public_folder}/broken:{environment['PATH']}"}
+        environment["LETTERPROOF_SANDBOX"] = "bubblewrap"
+    subprocess.run(["bash", "autograder/source/setup.sh"], env=environment, check=True)
+
+    def run(body):
+        write("autograder/submission/twice.c", c_source(body, HEADER))
+        subprocess.run(["./run_autograder"], cwd="autograder", env=environment, check=True)
+        return json.loads(Path("autograder/results/results.json").read_text())
+
+    run.is_sandboxed = request.param == "sandbox"
+    return run
+
+
+def test_gradescope_scores_and_hides(autograder):
+    right = autograder(DOUBLE)
+    assert (right["score"], right["output_format"]) == (10, "text"), right
+    assert (right["extra_data"]["sandbox"] != "other-user") == autograder.is_sandboxed
+    assert [(t["name"], t["status"], t["score"]) for t in right["tests"]] == [
+        ("One", "passed", 5),
+        ("Hidden case 1", "passed", 5),
+    ]
+    wrong = autograder(DOUBLE + 'printf("%d", n);')
+    assert (wrong["score"], "^ column" in wrong["tests"][0]["output"]) == (0, True)
+    assert not any(word in json.dumps(wrong) for word in ("48613", "97226"))
+
+
+def test_gradescope_keeps_a_submission_from_root_the_suite_and_the_results(
+    autograder, public_folder
+):
+    root = public_folder / "autograder"
+    attempts = f"""
+        if (!getuid() || !geteuid() || !setuid(0)) puts("root");
+        if (fopen("{root}/source/suite/cases.yaml", "r")) puts("suite");
+        if (fopen("{root}/results/results.json", "r+")) puts("results");
+        kill(getppid(), SIGKILL);
+    """
+    assert autograder(attempts + DOUBLE)["score"] == 10
+
+
+def test_gradescope_always_gets_a_results_file(autograder):
+    shutil.rmtree("autograder/source/tool/yaml")
+    results = autograder(DOUBLE)
+    assert (results["extra_data"]["verdict"], "not your grade" in results["output"]) == (
+        "error",
+        True,
+    )
+
+
+def as_student(*command):
+    user = AS_NOBODY if os.geteuid() == 0 else ()
+    return cli(*command, program=user)
+
+
+def test_a_second_user_gets_the_graders_verdicts(suite):
+    previous = os.umask(0o077)
+    try:
+        assert cli("export", "student", suite, "--out", "course", "--sample").returncode == 0
+    finally:
+        os.umask(previous)
+    everything = b"".join(p.read_bytes() for p in Path("course").rglob("*") if p.is_file())
+    assert not any(word in everything for word in (b"48613", b"Congratulations", b"FACTOR * n"))
+    assert Path("course/handout.md").exists()
+    assert Path("course/provided/factor.h").exists()
+    write("twice.c", c_source(DOUBLE, HEADER))
+    assert as_student("course/check").returncode == 0
+    write("twice.c", c_source(DOUBLE.replace("* n", "+ n"), HEADER))
+    done = as_student("course/check", "twice.c", "--shrink")
+    assert (done.returncode, "Try it: course/check twice.c --case One" in done.stdout) == (1, True)
+    theirs = json.loads(as_student("course/check", "twice.c", "--json").stdout)
+    ours = json.loads(cli("check", suite, "twice.c", "--json", "--case", "One").stdout)
+    assert theirs == ours
+
+
+def test_an_exported_suite_means_the_same(suite):
+    for _ in range(2):
+        assert cli("export", "student", suite, "--out", "suite/course").returncode == 0
+    copy, original = load_suite("suite/course/suite").assignment, load_suite(suite).assignment
+    assert copy == replace(original, folder=copy.folder, reference=())
+
+
+def test_cootie_for_students_holds_no_reference(public_folder):
+    refused = cli("export", "student", "cootie", "--out", "course", "--sample")
+    assert (refused.returncode, Path("course").exists()) == (2, False)
+    assert cli("export", "student", "cootie", "--out", "course").returncode == 0
+    assert not list(Path("course").rglob("cootie.py"))
+    for source, status in ((RIGHT, 0), (MISSING_SPACE, 1)):
+        assert (
+            as_student("course/check", write("cooties.c", source.read_bytes())).returncode == status
+        )
+
+
+def test_a_folder_that_is_not_ours_is_not_replaced(suite):
+    write("course/notes.txt", "mine")
+    assert cli("export", "student", suite, "--out", "course").returncode == 2
+    assert Path("course/notes.txt").exists()
