@@ -1,0 +1,328 @@
+"""The sample server and its page, in a browser and against APIs that misbehave."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+from browser import chromium, errors, find, scrolls_sideways, texts, visit
+from support import LETTERPROOF, ROOT, cli, need, require, write
+
+SERVE = (sys.executable, "-E", "-S", str(ROOT / "reference/sum15/serve.py"))
+DTD = "/usr/share/xml/w3c-sgml-lib/schema/dtd/REC-xhtml1-20020801/xhtml1-strict.dtd"
+OK = b"HTTP/1.0 200 OK\r\n\r\n"
+WON = "01-12-24-33-46-55-88"
+STATES = {
+    "empty": "",
+    "playing": "?moves=22-01",
+    "chosen": "?moves=22-01&number=7",
+    "win": f"?moves={WON}",
+    "loss": "?moves=18-07-29-36-74",
+    "draw": "?moves=22-01-43-14-78-37-69-55-86",
+    "no number": "?moves=22-01&square=4",
+    "waiting": "?moves=22-%3Cb%3E%22%FF",
+    "after the end": f"?moves={WON}&square=7&number=9",
+}
+
+
+@contextmanager
+def serving(*arguments, program=SERVE, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*program, *arguments], **pipes, **options) as process:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0], process
+        finally:
+            process.terminate()
+        assert process.stderr.read() == ""
+
+
+@contextmanager
+def mock_api(*answers):
+    """Gives the answers in turn. An answer is bytes, or a list of pieces to trickle out."""
+    asked, pending, finished = [], list(answers), threading.Event()
+
+    class Handler(StreamRequestHandler):
+        def handle(self):
+            asked.append(self.rfile.readline().split()[1].decode())
+            while self.rfile.readline().strip():
+                pass
+            answer = pending.pop(0) if pending else b""
+            with suppress(OSError):
+                for piece in answer if isinstance(answer, list) else [answer]:
+                    self.wfile.write(piece)
+                    finished.wait(0.05 * isinstance(answer, list))
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}/api", asked
+        finally:
+            finished.set()
+            server.shutdown()
+
+
+def get(url, **headers):
+    parts = urlsplit(url)
+    connection = HTTPConnection(parts.netloc, timeout=30)
+    connection.request("GET", f"{parts.path}?{parts.query}", headers=headers)
+    with connection.getresponse() as response:
+        return response.read().decode()
+
+
+def shown(page):
+    """The page's message, and the moves that it holds."""
+    status = ElementTree.fromstring(page).find(".//*[@id='status']")
+    return status.findtext("{*}p"), status.find("*[@name='moves']").get("value")
+
+
+@pytest.fixture(scope="module")
+def site():
+    with serving() as (url, _):
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@contextmanager
+def next_page(browser):
+    browser.execute_script("window.stale = true")
+    yield
+    loaded = "return !window.stale && document.readyState == 'complete'"
+    WebDriverWait(browser, 30, 0.02).until(lambda _: browser.execute_script(loaded))
+
+
+def press(browser, selector):
+    with next_page(browser):
+        find(browser, selector).click()
+
+
+def play(browser, moves):
+    for square, number in moves.split():
+        find(browser, f"label[for=n{number}]").click()
+        press(browser, f"button[value='{square}']")
+
+
+@pytest.mark.parametrize(
+    ("moves", "headline", "pieces", "line"),
+    [
+        ("01 24 46 88", "You win!", 7, ["1", "6", "8"]),
+        ("18 29 74", "The computer wins", 6, ["7", "6", "2"]),
+        ("22 43 78 69 86", "It is a draw", 9, []),
+    ],
+    ids=["win", "loss", "draw"],
+)
+def test_a_game_ends_and_resets(site, browser, moves, headline, pieces, line):
+    visit(browser, site, width=320, height=640)
+    play(browser, moves)
+    assert texts(browser, "#status h2") == [headline]
+    assert len(texts(browser, ".piece")) == pieces
+    assert texts(browser, ".line .piece") == line
+    assert texts(browser, "button:enabled, [type=radio]") == []
+    press(browser, "[name=reset]")
+    assert len(texts(browser, "button:enabled, [type=radio]:enabled")) == 18
+    assert errors(browser) == []
+
+
+def test_used_squares_and_numbers_are_disabled_and_the_players_differ_in_shape(site, browser):
+    visit(browser, site)
+    play(browser, "22")
+    assert texts(browser, "button:disabled .piece") == ["1", "2"]
+    assert texts(browser, "[type=radio]:disabled + label") == ["1", "2"]
+    mine, theirs = (find(browser, f".{player} .piece") for player in ("p1", "p2"))
+    for style in ("border-radius", "color"):
+        assert mine.value_of_css_property(style) != theirs.value_of_css_property(style)
+
+
+def test_keyboard_plays_and_enter_on_a_number_only_chooses_it(site, browser):
+    visit(browser, site)
+    with next_page(browser):
+        ActionChains(browser).send_keys(Keys.TAB * 3, Keys.RIGHT, Keys.ENTER).perform()
+    assert texts(browser, ".piece, :checked + label") == ["2"]
+    with next_page(browser):
+        ActionChains(browser).send_keys(Keys.TAB * 6, Keys.ENTER).perform()
+    assert find(browser, "[name=moves]").get_attribute("value") == "22-01"
+
+
+def test_two_tabs_are_two_games(site, browser):
+    visit(browser, site)
+    play(browser, "22")
+    first = browser.current_window_handle
+    browser.switch_to.new_window("tab")
+    browser.get(site)
+    play(browser, "18")
+    assert texts(browser, ".p1 .piece") == ["8"]
+    browser.close()
+    browser.switch_to.window(first)
+    play(browser, "43")
+    assert texts(browser, ".p1 .piece") == ["2", "3"]
+
+
+def test_home_is_linked_and_the_header_stays_put(site, browser):
+    visit(browser, site, height=400)
+    place = find(browser, "#navigation").rect
+    press(browser, "#navigation a")
+    assert texts(browser, "h2") == ["How to play"]
+    assert find(browser, "#navigation").rect == place
+    press(browser, "#content a")
+    assert len(texts(browser, "button")) == 9
+
+
+@pytest.mark.parametrize("width", [320, 720, 1280])
+def test_board_is_square_and_stays_put_in_every_state(site, browser, width):
+    places = []
+    for query in STATES.values():
+        visit(browser, site + query, width=width)
+        assert not scrolls_sideways(browser)
+        places.append(find(browser, "#board").rect)
+    assert places == places[:1] * len(STATES)
+    assert places[0]["width"] == pytest.approx(places[0]["height"], abs=1)
+
+
+@pytest.mark.parametrize("path", [*STATES.values(), "home.html"], ids=[*STATES, "home"])
+def test_page_is_valid_xhtml_strict(site, path):
+    need("xmllint")
+    require(os.path.exists(DTD), "the XHTML DTD")
+    page = write("page.html", get(site + path).encode())
+    # The system's catalog maps the page's own DOCTYPE to that file.
+    done = subprocess.run(["xmllint", "--nonet", "--noout", "--valid", page], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "XHTML 1.0 Strict" in page.read_text()
+    assert "<script" not in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("query", "message", "kept"),
+    [
+        ("moves=22-01&square=4", "Choose a number first", "22-01"),
+        ("moves=22-01&square=0&number=5", "Square 0 is taken", "22-01"),
+        ("moves=22-01&square=4&number=1", "Number 1 is used", "22-01"),
+        ("moves=22-01&square=9&number=5", "A move is", "22-01"),
+        ("moves=22-01&square=4&number=%D9%A5", "A move is", "22-01"),
+        ("moves=22-01-25-88&square=4&number=5", "The form was changed", "22-01"),
+        ("moves=%3Cb%3E", "The form was changed", ""),
+        ("moves=22&square=4&number=5", "not your turn", "22"),
+        (f"moves={WON}&square=7&number=9", "The game is over", WON),
+        (f"moves={WON}-79", "The form was changed", WON),
+    ],
+)
+def test_bad_form_gets_a_message_and_keeps_the_board(site, query, message, kept):
+    said, moves = shown(get(f"{site}?{query}"))
+    assert message in said
+    assert moves == kept
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (b"", "cannot be reached"),
+        (b"not HTTP\r\n", "cannot be reached"),
+        (b"HTTP/1.0 500 Oops\r\n\r\n0\n1\n", "status 500"),
+        (OK + b"4\n1\n", "not a legal move"),
+        (OK + b"0\n5\n", "not a legal move"),
+        (OK + b"9\n1\n", "not a legal move"),
+        (OK + b"<b>\xff" * 10_000, "not a legal move"),
+        ([b""] * 2000, "took too long"),
+        ([OK + b"0\n1\n", *[b" "] * 1000], "took too long"),
+    ],
+    ids=["mute", "noise", "500", "taken", "used", "range", "junk", "slow", "trickle"],
+)
+def test_failing_api_gets_a_message_and_keeps_the_move(answer, message):
+    timeout = "0.3" if isinstance(answer, list) else "20"
+    with mock_api(answer) as (api, _), serving("--api", api, "--timeout", timeout) as (url, _):
+        said, moves = shown(get(f"{url}?square=4&number=5"))
+    assert message in said
+    assert moves == "45"
+
+
+def test_api_that_is_down_gets_a_message():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with serving("--api", f"http://127.0.0.1:{unheard.getsockname()[1]}/") as (url, _):
+            assert shown(get(f"{url}?moves=45")) == ("The computer cannot be reached.", "45")
+
+
+def test_asking_again_carries_on(browser):
+    with mock_api(b"", OK + b"8\r\n3") as (api, asked), serving("--api", f"{api}?k=1") as (url, _):
+        visit(browser, url)
+        play(browser, "09")
+        assert texts(browser, "button:enabled") == []
+        press(browser, "[name=retry]")
+        assert texts(browser, ".piece") == ["9", "3"]
+    assert asked == ["/api?k=1&c0=p1&v0=9" + "".join(f"&c{s}=&v{s}=" for s in range(1, 9))] * 2
+
+
+def test_api_is_not_asked_after_a_human_win():
+    with mock_api() as (api, asked), serving("--api", api) as (url, _):
+        assert shown(get(f"{url}?moves=06-41&square=2&number=9")) == ("6 + 9 = 15.", "06-41-29")
+    assert asked == []
+
+
+def test_only_the_set_address_is_contacted():
+    with mock_api() as (canary, asked):
+        with serving(env=os.environ | {"http_proxy": canary, "no_proxy": ""}) as (url, _):
+            assert shown(get(f"{url}?moves=22", Host=urlsplit(canary).netloc))[1] == "22-01"
+        moved = f"HTTP/1.0 302 Found\r\nLocation: {canary}\r\n\r\n".encode()
+        with mock_api(moved) as (api, _), serving("--api", api) as (url, _):
+            assert "status 302" in shown(get(f"{url}?moves=22"))[0]
+    assert asked == []
+
+
+def test_need_three_holds_for_the_page_and_the_api():
+    with serving("--need-three") as (url, _):
+        said, _ = shown(get(f"{url}?moves=06-41&square=2&number=9"))
+    assert said.startswith("The computer put")
+
+
+def test_php_gets_a_move_with_file(site):
+    need("php")
+    query = "c0=p2&v0=3&c1=p1&v1=1&c3=p1&v3=2&%20c4=p2&v4=5&c7=p1&v7=4"
+    script = "echo json_encode(file($argv[1]));"
+    done = cli("-r", script, f"{site}p2turn.php?{query}", program=["php"])
+    assert done.stdout == r'["8\n","7\n"]'
+
+
+def test_run_serves_on_the_named_port():
+    with socket.create_server(("127.0.0.1", 0)) as finder:
+        port = finder.getsockname()[1]
+    with serving("run", "sum15-web", "--", "--port", str(port), program=LETTERPROOF) as (url, _):
+        assert url == f"http://127.0.0.1:{port}/"
+        assert shown(get(f"{url}?moves=22"))[1] == "22-01"
+
+
+def test_ctrl_c_is_quiet():
+    # A test run in the background inherits an ignored SIGINT.
+    with serving(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as (_, process):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+
+
+def test_taken_port_is_a_clear_error(site):
+    done = cli("--port", urlsplit(site).port, program=SERVE)
+    assert done.returncode == 2
+    assert f"cannot listen on port {urlsplit(site).port}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--port=65536", "--timeout=nan", "--api=api.php", "--api=http://127.0.0.1:x/"],
+)
+def test_bad_option_is_a_clear_error(option):
+    done = cli(option, program=SERVE)
+    assert done.returncode == 2
+    assert f"argument {option.partition('=')[0]}" in done.stderr
