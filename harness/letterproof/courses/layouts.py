@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from zipfile import ZipFile
 
-from letterproof.courses import plain, zips
+from letterproof.courses import plain, systems, zips
 from letterproof.courses.listing import Node, folder_tree
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError, suggest
@@ -21,8 +21,8 @@ from letterproof.model.text import encode, inert, natural_key, spell_raw_bytes
 LAYOUTS = ("canvas", "moodle", "blackboard", "gradescope", "plain")
 
 _EXPECTED = (
-    "Name a folder or a zip that holds a folder for each student, or a file for each, such as "
-    "alice.c.\nFor one submission, use: letterproof check"
+    "Name a course system's download, or a folder or a zip that holds a folder for each student, "
+    "or a file for each, such as alice.c.\nFor one submission, use: letterproof check"
 )
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # on Windows
 
@@ -30,15 +30,26 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # o
 def find_class(
     path: Path, assignment: Assignment, ignore: Sequence[Path] = (), layout: str | None = None
 ) -> Roster:
-    """`ignore` holds paths, such as the output folder, that are no student's if they lie inside."""
+    """`ignore` holds paths, such as the output folder, that are no student's if they lie inside.
+
+    `layout` is one of LAYOUTS; by default it is told from the files' names.
+    """
     if layout is not None and layout not in LAYOUTS:
         raise InputError(f'unknown layout "{inert(layout)}"', suggest(layout, LAYOUTS))
     root = folder_tree(path, ignore) if os.path.isdir(path) else _class_zip(path)
     if root.problem:
         raise InputError(f"{shown(path)} {root.problem}", "Check its permissions.")
-    if layout not in (None, "plain"):
-        raise InputError(f"{shown(path)} is not laid out as {layout} does it", _EXPECTED)
-    roster = plain.find(root, assignment)
+    if layout is None:
+        roster = systems.recognise(root, assignment) or plain.find(root, assignment)
+    elif layout == "plain":
+        roster = plain.find(root, assignment)
+    else:
+        roster = systems.read_as(systems.SYSTEMS[layout], root, assignment)
+        if not roster.handins:
+            raise InputError(
+                f"nothing in {shown(path)} is named as in a download from {roster.layout}",
+                "Name the download with its files' names unchanged, or leave out --layout.",
+            )
     unplaced = sorted((inert(name) for name in roster.unplaced), key=natural_key)
     if not roster.handins:
         found = f" (found only: {', '.join(unplaced[:5])})" if unplaced else ""
@@ -72,7 +83,7 @@ def _why_all_sealed(archive: ZipFile) -> str:
     members = [info for info in archive.infolist() if info.file_size]
     sealed = [info for info in members if zips.why_sealed(info)]
     # Whatever the method, tools store what they cannot shrink, so a few may still be readable.
-    folders = {os.path.dirname(info.filename) for info in sealed}
+    folders = {os.path.dirname(info.filename) or info.filename for info in sealed}
     is_most = len(sealed) * 2 > len(members) and len(folders) > 2
     return zips.why_sealed(sealed[0]) if sealed and (is_most or sealed == members) else ""
 

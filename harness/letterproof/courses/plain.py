@@ -63,6 +63,11 @@ def _student(node: Node, assignment: Assignment) -> str:
     return node.name if may_be_a_folder or suffixes == {""} else ""
 
 
+def is_work(name: str, assignment: Assignment) -> bool:
+    """Whether a file of this name could be a submission, or the main part of one."""
+    return bool(_WORK.search(name)) or _is_asked_for(name, assignment)
+
+
 def _is_asked_for(name: str, assignment: Assignment) -> bool:
     last = name.rpartition("/")[2].casefold()
     return any(last == wanted.rpartition("/")[2].casefold() for wanted in assignment.submit)
@@ -90,7 +95,7 @@ def _holds_work(node: Node, assignment: Assignment) -> bool:
     if node.entry:
         return node.entry.size > 0
     names = handin_of("", node).entries
-    return any(_WORK.search(n) or _is_asked_for(n, assignment) for n in names)
+    return any(is_work(name, assignment) for name in names)
 
 
 def _is_one_program(nodes: Sequence[Node], assignment: Assignment) -> bool:

@@ -44,6 +44,15 @@ def read_zip(name: str, content: bytes) -> Submission:
     return _read_all(handin, lambda entry, most: _read_member(archive, entry, most))
 
 
+def read_start(entry: Entry, most: int) -> bytes:
+    """Of a course system's own file. Empty if it is a link, or cannot be read."""
+    try:
+        file = _read_entry(entry, most)
+    except UnreadableSubmission:
+        return b""
+    return file.content if file else b""
+
+
 def _read_all(handin: Handin, read: Callable[[Entry, int], File | None]) -> Submission:
     files, notes = {}, []
     problem, room = handin.problem, LARGEST_SUBMISSION

@@ -40,7 +40,8 @@ def read_folder(folder: Path, assignment: Assignment) -> Submission:
 
 def read_handin(handin: Handin, assignment: Assignment) -> Submission:
     """A student's fault becomes `problem`, beside whatever files could be read."""
-    return _arranged(read_files(handin), assignment, handin.is_lone_file)
+    submission = _arranged(read_files(handin), assignment, handin.is_lone_file)
+    return replace(submission, notes=(*map(inert, handin.notes[:10]), *submission.notes))
 
 
 def _arranged(read: Submission, assignment: Assignment, is_lone_file: bool = False) -> Submission:

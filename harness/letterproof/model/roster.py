@@ -28,11 +28,12 @@ class Handin:
     problem: str = ""  # why the files could not be listed
     submitted: datetime | None = None  # as a course system recorded it
     marked_late: bool = False
+    notes: tuple[str, ...] = ()  # on attempts and files of this student that were passed over
 
 
 @dataclass(frozen=True)
 class Roster:
-    layout: str
+    layout: str  # "plain", or a course system's name, such as "Canvas"
     handins: tuple[Handin, ...]
     unplaced: tuple[str, ...] = ()  # files that belong to no student
 

@@ -1,0 +1,106 @@
+"""Gradescope's export: submission_ID folders beside submission_metadata.yml."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from letterproof.courses import ruby_yaml
+from letterproof.courses.listing import Node, handin_of
+from letterproof.courses.reading import read_start
+from letterproof.model.assignment import MB, Assignment
+from letterproof.model.deadline import parse_moment
+from letterproof.model.errors import InputError
+from letterproof.model.roster import Handin
+from letterproof.model.text import counted, inert, natural_key, shorten
+
+NAME = "Gradescope"
+
+_METADATA = "submission_metadata.yml"
+_FOLDER = re.compile(r"submission_[0-9]+")
+_LARGEST_METADATA = 128 * MB  # it holds the autograder's output for every attempt
+_LARGEST_GROUP = 100
+
+
+def owns(node: Node) -> bool:
+    return bool(_FOLDER.fullmatch(node.name) if node.is_folder else node.name == _METADATA)
+
+
+def count(nodes: Sequence[Node], assignment: Assignment) -> int:
+    """Without the metadata, these are plain folders."""
+    folders = sum(node.is_folder for node in nodes)
+    return folders if folders < len(nodes) else 0
+
+
+def handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
+    folders = {node.name: node for node in nodes if node.is_folder}
+    if not folders:
+        return []
+    records = next((_records(node) for node in nodes if not node.is_folder), {})
+    attempts: dict[object, list[Handin]] = defaultdict(list)
+    for name in sorted(folders.keys() | records.keys(), key=natural_key):
+        record = records.get(name, {})
+        work = handin_of(name, folders.get(name, Node(name, listed=tuple)))
+        work = replace(work, submitted=_time(name, record, assignment))
+        for index, person in enumerate(_submitters(name, record)):
+            student, sid, email = (_text(person, key) for key in ("name", "sid", "email"))
+            who = (sid, email.lower()) if sid or email else (name, index)  # never by name alone
+            attempts[who].append(replace(work, student=student or email or name, id=sid or email))
+    return [_latest(found) for found in attempts.values()]
+
+
+def _latest(attempts: Sequence[Handin]) -> Handin:
+    """Where times are missing or equal, the order of the ids decides."""
+    latest = max(reversed(attempts), key=lambda h: h.submitted.timestamp() if h.submitted else 0)
+    if len(attempts) == 1:
+        return latest
+    return replace(latest, notes=(f"This is the latest of {counted(len(attempts), 'attempt')}.",))
+
+
+def _records(node: Node) -> dict[str, dict[str, Any]]:
+    if node.entry and node.entry.size > _LARGEST_METADATA:
+        raise _unusable(f"is over {_LARGEST_METADATA // MB} MB")
+    content = read_start(node.entry, _LARGEST_METADATA) if node.entry else b""
+    try:
+        records = ruby_yaml.load(content, unwanted=("history", "results"))
+    except ValueError as error:
+        raise _unusable(str(error)) from None
+    if not isinstance(records, dict):
+        raise _unusable("cannot be read, or lists no submissions")
+    return {n: r for n, r in records.items() if _FOLDER.fullmatch(n) and isinstance(r, dict)}
+
+
+def _submitters(name: str, record: dict[str, Any]) -> list[dict[str, Any]]:
+    """Work that has no submitter still gets a row, under its folder's name."""
+    people = record.get("submitters")
+    if not isinstance(people, list):
+        return [{}]
+    if len(people) > _LARGEST_GROUP:
+        raise _unusable(f"gives {name} more than {_LARGEST_GROUP} submitters")
+    return [person for person in people if isinstance(person, dict)] or [{}]
+
+
+def _text(record: dict[str, Any], key: str) -> str:
+    value = record.get(key)
+    return shorten(value, 200).strip() if isinstance(value, str) else ""
+
+
+def _time(name: str, record: dict[str, Any], assignment: Assignment) -> datetime | None:
+    if not (created := record.get("created_at")):
+        return None
+    # Rails may write a time as an object, with the moment under `utc`.
+    text = _text(created, "utc") if isinstance(created, dict) else _text(record, "created_at")
+    zone = (assignment.due or datetime.now().astimezone()).tzinfo
+    try:
+        return parse_moment(text, zone).replace(microsecond=0)
+    except InputError:  # passing over it would make late work count as on time
+        raise _unusable(f'gives {name} the time "{inert(text)}", which cannot be read') from None
+
+
+def _unusable(why: str) -> InputError:
+    return InputError(
+        f"{_METADATA} {why}",
+        "Export the submissions again, or grade the folders without names: --layout plain",
+    )
