@@ -1,19 +1,21 @@
 """`grade`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from letterproof.grading.whole_class import Summary
-
-_MOST_LISTED = 50
+_LAYOUTS = click.Choice(
+    ("canvas", "moodle", "blackboard", "gradescope", "plain"), case_sensitive=False
+)
 
 
 @click.command(short_help="Grade a whole class.")
 @click.argument("suite")
 @click.argument("submissions")
 @click.option("--out", required=True, metavar="DIR", help="Where grades and reports go.")
+@click.option("--layout", type=_LAYOUTS, help="The kind of download. Default: recognise it.")
+@click.option("--gradebook", metavar="FILE", help="Fill in a copy of this Canvas or Moodle sheet.")
+@click.option("--column", metavar="NAME", help="The gradebook's column, by title or by id.")
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: every core.")
 @click.option("--due", metavar="TIME", help='Such as "2027-03-01 23:59 America/Chicago".')
 @click.option("--late", metavar="POLICY", help='zero, mark, or such as "10% per day".')
@@ -22,7 +24,7 @@ _MOST_LISTED = 50
 @click.option("--similarity", is_flag=True, help="Also look for similar submissions.")
 @click.option("--no-sandbox", is_flag=True, help="Run submissions with all your own rights.")
 def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
-    """Grade SUBMISSIONS: a folder or a zip, with a folder or a file for each student.
+    """Grade SUBMISSIONS: a course system's download, or a folder or a file for each student.
 
     Run it again to resume, or to regrade only what changed.
     """
@@ -31,12 +33,17 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     from pathlib import Path
 
     from letterproof.cli import console
+    from letterproof.cli.grade_summary import tell
     from letterproof.grading.whole_class import Options, grade_class
     from letterproof.model.deadline import parse_late_policy, parse_moment
     from letterproof.suite.discovery import load_suite
 
     if not submissions or not out:
         raise click.UsageError("A folder's name is empty.")
+    if flags["gradebook"] == "":
+        raise click.UsageError("The gradebook's name is empty.")
+    if flags["column"] and not flags["gradebook"]:
+        raise click.UsageError("--column needs --gradebook.")
     loaded = load_suite(suite, submissions=submissions)
     assignment = loaded.assignment
     due = parse_moment(flags["due"]) if flags["due"] else assignment.due
@@ -48,6 +55,9 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
         adjustments=flags["adjustments"] and Path(flags["adjustments"]),
         file_times=flags["file_times"],
         similarity=flags["similarity"],
+        layout=flags["layout"],
+        gradebook=flags["gradebook"] and Path(flags["gradebook"]),
+        column=flags["column"],
     )
     try:
         with console.progress_bar("Grading") as progress:
@@ -55,34 +65,5 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise
-    _tell(summary, out)
+    tell(summary, out)
     return 0
-
-
-def _tell(summary: "Summary", out: str) -> None:
-    import os
-    from collections import Counter
-
-    from letterproof.cli import console
-    from letterproof.model.text import counted
-
-    def listing(title: str, lines: list[str]) -> None:
-        if lines:
-            more = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
-            console.say(title, *(f"  {line}" for line in lines[:_MOST_LISTED] + more))
-
-    roster, standings = summary.roster, summary.standings.values()
-    verdicts = Counter(standing["verdict"] for standing in standings)
-    print(
-        f"{counted(len(roster.handins), 'student')} ({roster.layout}; sandbox: {summary.sandbox})"
-    )
-    print(f"{verdicts['pass']} passed, {verdicts['fail']} failed; {summary.checked} run this time")
-    listing(
-        "No score, because the grading itself failed; the report says why:",
-        [standing["student"] for standing in standings if standing["score"] is None],
-    )
-    listing("Moved since the last run:", list(summary.moved))
-    listing("Files that belong to no student:", list(roster.unplaced))
-    for warning in summary.warnings:
-        console.warn(warning)
-    print(f"Grades: {os.path.join(out, 'grades.csv')}\nReport: {os.path.join(out, 'index.html')}")

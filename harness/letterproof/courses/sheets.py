@@ -1,10 +1,10 @@
-"""Reading a CSV file as spreadsheets save it."""
+"""Reading a CSV file as spreadsheets save it, and changing a cell but no other byte."""
 
 import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,9 @@ class Row:
     line: int  # where it starts
     cells: tuple[str, ...]  # untrimmed
     source: str  # as in the file, with its quotes and its line end
+
+    def cell(self, column: int) -> str:
+        return tidy(self.cells[column]) if column < len(self.cells) else ""
 
     @property
     def is_blank(self) -> bool:
@@ -70,6 +73,24 @@ class Sheet:
             )
         return float(sign + digits.replace(",", "."))
 
+    def filled(self, column: int, texts: Mapping[int, str]) -> bytes:
+        """The file, with new text in that column of the rows that start on these lines."""
+        sources = (
+            self._with_cell(row, column, texts[row.line]) if row.line in texts else row.source
+            for row in (*self.above, self.header, *self.rows)
+        )
+        return self.mark + "".join(sources).encode(self.encoding, "surrogateescape")
+
+    def _with_cell(self, row: Row, column: int, text: str) -> str:
+        body = row.source.rstrip("\r\n")
+        # Spreadsheets may drop the empty cells at the end of a row.
+        padded = body + self.delimiter * (column + 1 - len(row.cells))
+        gap = re.escape(self.delimiter)
+        cells = re.finditer(rf'( *("[^"]*(?:""[^"]*)*")?[^{gap}]*)(?:{gap}|\Z)', padded)
+        old = list(cells)[column]
+        new = f'"{text}"' if old[2] or self.delimiter in text else text
+        return padded[: old.start()] + new + padded[old.end(1) :] + row.source[len(body) :]
+
 
 def tidy(cell: str) -> str:
     """Without padding, or the invisible characters that come with pasted text."""
@@ -80,9 +101,17 @@ def _headings(row: Row) -> list[str]:
     return [tidy(cell).casefold() for cell in row.cells]
 
 
-def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], expected: str) -> Sheet:
-    """`is_header` sees each row's cells, tidy and in lower case. `expected` shows a header."""
-    text, encoding, mark = _decoded(path)
+def read_sheet(
+    path: Path,
+    is_header: Callable[[Sequence[str]], bool],
+    expected: str,
+    any_code_page: bool = False,
+) -> Sheet:
+    """`is_header` sees each row's cells, tidy and in lower case. `expected` shows a header.
+
+    `any_code_page` is for a sheet in which only ASCII matters, and the rest is passed through.
+    """
+    text, encoding, mark = _decoded(path, any_code_page)
     lines = list(io.StringIO(text, newline=""))
     named = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', text, re.IGNORECASE)
     sheets = []
@@ -106,15 +135,16 @@ def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], expected:
     return sheet
 
 
-def _decoded(path: Path) -> tuple[str, str, bytes]:
+def _decoded(path: Path, any_code_page: bool) -> tuple[str, str, bytes]:
     content = read_bytes(path, _LARGEST)
     if content.startswith(_WORKBOOKS):
         raise InputError(f"{shown(path)} is a workbook, not a CSV file", _SAVE_AS)
     marked = ((mark, name) for mark, name in _MARKS if content.startswith(mark))
     mark, likely = next(marked, (b"", encoding_of(content)))
     for encoding in (likely, "cp1252") if likely == "utf-8" and not mark else (likely,):
+        errors = "surrogateescape" if any_code_page and encoding == "cp1252" else "strict"
         try:
-            text = content[len(mark) :].decode(encoding)
+            text = content[len(mark) :].decode(encoding, errors)
         except UnicodeDecodeError:
             continue
         if "\0" not in text:
@@ -124,6 +154,7 @@ def _decoded(path: Path) -> tuple[str, str, bytes]:
 
 def _rows(lines: list[str], delimiter: str) -> tuple[list[Row], int]:
     """The rows, and the line of one whose open quote swallows the rest of the file, if any."""
+    csv.field_size_limit(_LARGEST)  # Moodle puts a whole online submission in one cell
     # Strict parsing would refuse padding after a quote, so an open one is found by a last line
     # that only it can take.
     reader = csv.reader([*lines, ""], delimiter=delimiter, skipinitialspace=True)

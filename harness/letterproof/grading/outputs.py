@@ -21,7 +21,23 @@ from letterproof.reports.grades_csv import HEADER, grade_row
 from letterproof.reports.json_result import grade_object
 
 STATE = RESULTS_MARK
-_OUR_NAMES = ("grades.csv", "results.json", "index.html", "feedback", "submissions", "similarity")
+GRADEBOOK = "gradebook-filled.csv"
+FEEDBACK_ZIP = "canvas-feedback.zip"
+_OUR_NAMES = (
+    *("grades.csv", "results.json", "index.html", "feedback", "submissions", "similarity"),
+    *(GRADEBOOK, FEEDBACK_ZIP),
+)
+
+
+def require_not_ours(out: Path, original: Path) -> None:
+    if any(original.resolve().is_relative_to((out / name).resolve()) for name in _OUR_NAMES):
+        raise InputError(
+            f"{shown(original)} would be overwritten by this run", "Move it out of --out."
+        )
+
+
+def feedback_file(out: Path, key: str) -> Path:
+    return out / "feedback" / f"{key}.txt"
 
 
 @contextmanager
@@ -80,6 +96,9 @@ def write_reports(
 ) -> None:
     page = ClassPage(assignment.name, assignment.points)
     keys: set[str] = set()
+    # Left from an earlier run, these could be uploaded with grades that have since changed.
+    for name in (GRADEBOOK, FEEDBACK_ZIP):
+        (out / name).unlink(missing_ok=True)
     with replacing(out / "grades.csv") as sheet, replacing(out / "results.json") as results:
         sheet.write(HEADER)
         results.write(b'{"format": 1, "submissions": [')
@@ -87,7 +106,7 @@ def write_reports(
             sheet.write(grade_row(grade))
             results.write((b",\n" if keys else b"\n") + json.dumps(grade_object(grade)).encode())
             text = spell_raw_bytes(feedback_text(grade, assignment.name))
-            write_whole(out / "feedback" / f"{grade.key}.txt", text.encode())
+            write_whole(feedback_file(out, grade.key), text.encode())
             page.add(grade)
             keys.add(grade.key)
         results.write(b"\n]}\n")
@@ -100,7 +119,7 @@ def write_reports(
 def _forget_all_but(out: Path, keys: set[str]) -> None:
     for stamp in list((out / STATE / "copies").iterdir()):
         if stamp.name not in keys:
-            (out / "feedback" / f"{stamp.name}.txt").unlink(missing_ok=True)
+            feedback_file(out, stamp.name).unlink(missing_ok=True)
             if (out / "submissions" / stamp.name).exists():
                 remove_tree(out / "submissions" / stamp.name)
             stamp.unlink()

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from letterproof.courses.adjustments import TEMPLATE, read_adjustments
+from letterproof.courses.gradebook import Filled, fill, read_gradebook
 from letterproof.courses.layouts import find_class
 from letterproof.grading import cautions, outputs, preflight, similarity
 from letterproof.grading.changes import Standing, moved_since_last_run, standing
 from letterproof.grading.containment import require_no_server, view_for
+from letterproof.grading.feedback_zip import write_feedback_zip
 from letterproof.grading.final_grade import final_grade
 from letterproof.grading.scores import unscored
 from letterproof.grading.store import Store, suite_digest
@@ -35,6 +37,9 @@ class Options:
     adjustments: Path | None = None
     file_times: bool = False
     similarity: bool = False
+    layout: str | None = None
+    gradebook: Path | None = None
+    column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,20 @@ class Summary:
     standings: Mapping[str, Standing]
     moved: Sequence[str]
     warnings: Sequence[str]
+    gradebook: Filled | None
+    not_in_feedback_zip: Sequence[str] | None  # None where there is no such zip
 
 
 def grade_class(
     suite: Suite, source: Path, out: Path, options: Options, progress: Progress
 ) -> Summary:
     assignment = suite.assignment
-    if source.resolve().is_relative_to(out.resolve()):
-        raise InputError("the submissions lie inside --out", "Name a new folder with --out.")
-    if source.resolve() == suite.folder.resolve():
-        raise InputError("the suite and the submissions share a folder", "Give each its own.")
-    if options.similarity:
-        similarity.require_detector()
-    if options.sandbox:
-        require_no_server(suite)
-    roster = find_class(source, assignment, ignore=[out, suite.folder])
-    view = view_for(suite, [source, out])
+    _require_sound_request(suite, source, out, options)
+    sheet = options.gradebook
+    private = [out, sheet] if sheet else [out]
+    roster = find_class(source, assignment, [*private, suite.folder], options.layout)
+    gradebook = read_gradebook(sheet, roster, assignment, options.column) if sheet else None
+    view = view_for(suite, [source, *private])
     containment = choose(view) if options.sandbox else Containment(view)
     with outputs.claim(out):
         adjustments = read_adjustments(_adjustments_sheet(out, options), roster, assignment)
@@ -78,7 +81,28 @@ def grade_class(
         outputs.write_reports(out, assignment, grades, roster.unplaced, pairs, warnings)
         run.store.keep_only(set(run.digests.values()))
         moved = moved_since_last_run(out / outputs.STATE / "grades.json", run.standings)
-    return Summary(roster, containment.name, run.checked, run.standings, moved, warnings)
+        scores = {key: found["score"] for key, found in run.standings.items()}
+        filled = fill(gradebook, scores, out / outputs.GRADEBOOK) if gradebook else None
+        left_out = None
+        if roster.layout == "Canvas":
+            scored = [handin for handin in roster.handins if scores[handin.key] is not None]
+            left_out = write_feedback_zip(out, scored, assignment)
+    return Summary(
+        roster, containment.name, run.checked, run.standings, moved, warnings, filled, left_out
+    )
+
+
+def _require_sound_request(suite: Suite, source: Path, out: Path, options: Options) -> None:
+    if source.resolve().is_relative_to(out.resolve()):
+        raise InputError("the submissions lie inside --out", "Name a new folder with --out.")
+    if source.resolve() == suite.folder.resolve():
+        raise InputError("the suite and the submissions share a folder", "Give each its own.")
+    if options.gradebook:
+        outputs.require_not_ours(out, options.gradebook)
+    if options.similarity:
+        similarity.require_detector()
+    if options.sandbox:
+        require_no_server(suite)
 
 
 def _adjustments_sheet(out: Path, options: Options) -> Path:

@@ -1,0 +1,47 @@
+"""What `grade` prints when it is done."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from letterproof.cli import console
+from letterproof.grading import outputs
+from letterproof.grading.whole_class import Summary
+from letterproof.model.text import counted
+
+_MOST_LISTED = 50
+
+
+def tell(summary: Summary, out: str) -> None:
+    roster, standings = summary.roster, summary.standings.values()
+    verdicts = Counter(standing["verdict"] for standing in standings)
+    print(
+        f"{counted(len(roster.handins), 'student')} ({roster.layout}; sandbox: {summary.sandbox})"
+    )
+    print(f"{verdicts['pass']} passed, {verdicts['fail']} failed; {summary.checked} run this time")
+    _list(
+        "No score, because the grading itself failed; the report says why",
+        [standing["student"] for standing in standings if standing["score"] is None],
+    )
+    _list("Moved since the last run", summary.moved)
+    _list("Files that belong to no student", roster.unplaced)
+    for warning in summary.warnings:
+        console.warn(warning)
+    files = {"Grades": "grades.csv", "Report": "index.html"}
+    if filled := summary.gradebook:
+        console.say(f'{counted(filled.count, "grade")} in the column "{filled.heading}"')
+        # In full, since no report repeats these.
+        for remark, students in filled.remarks.items():
+            _list(remark.value, students, most=len(students))
+        files["Gradebook"] = outputs.GRADEBOOK
+    if summary.not_in_feedback_zip is not None:
+        _list("Not in the feedback zip, for want of a source file", summary.not_in_feedback_zip)
+        files["Feedback for Canvas"] = outputs.FEEDBACK_ZIP
+    for label, name in files.items():
+        print(f"{label}: {os.path.join(out, name)}")
+
+
+def _list(title: str, lines: Sequence[str], most: int = _MOST_LISTED) -> None:
+    if lines:
+        more = [f"and {len(lines) - most} more"] * (len(lines) > most)
+        console.say(f"{title}:", *(f"  {line}" for line in [*lines[:most], *more]))
