@@ -17,8 +17,13 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+# Needs Tcl expect, such as Debian's package expect.
+bench: .venv/installed build/check50/bin/check50
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+build/check50/bin/check50:
+	$(PYTHON) -m venv build/check50
+	build/check50/bin/pip install --quiet check50
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

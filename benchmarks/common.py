@@ -39,19 +39,20 @@ def write_suite(folder: str, cases: int) -> str:
     return folder
 
 
-def seconds(*command: object, status: int = 0) -> float:
+def seconds(*command: object, folder: str | Path = ".") -> float:
+    """Of a command that must succeed: a tool that fails a right program is not timed."""
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), capture_output=True, check=False)
+    done = subprocess.run(list(map(str, command)), capture_output=True, cwd=folder, check=False)
     elapsed = time.perf_counter() - start
-    if done.returncode != status:
+    if done.returncode:
         sys.exit(f"{command} exited {done.returncode}:\n{(done.stdout + done.stderr)[-2000:]!r}")
     return elapsed
 
 
-def write_class(folder: str, size: int) -> str:
-    """Four in five are right. No two are the same, since those would be graded once."""
+def write_class(folder: str, size: int, wrong: bool = True) -> str:
+    """One in five may be wrong. No two are the same, since those would be graded once."""
     for number in range(size):
-        source = (RIGHT if number % 5 else MISSING_SPACE).read_text()
+        source = (MISSING_SPACE if wrong and number % 5 == 0 else RIGHT).read_text()
         Path(folder, f"s{number}").mkdir(parents=True)
         Path(folder, f"s{number}", "cooties.c").write_text(f"/* {number} */\n{source}")
     return folder

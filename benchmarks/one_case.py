@@ -1,59 +1,45 @@
-"""One more 20-input case, loading included, on one core"""
+"""One more 20-input case, sandbox and loading included, on one core"""
 
-import json
 import os
 from functools import partial
-from pathlib import Path
 
-from common import LETTERPROOF, RIGHT, ROLLS, build, game, seconds, write_suite
+import peers
+from common import LETTERPROOF, RIGHT, build, seconds, write_suite
+from letterproof.suite.discovery import load_suite
 
-FEW, MANY, ROUNDS = 10, 210, 5
-EXPECT_PREAMBLE = """log_user 0
-proc exactly {text} {
-    expect -ex $text {} default {exit 1}
-    if {$expect_out(buffer) ne $text} {exit 1}
+FEW, MANY, ROUNDS = 10, 310, 7
+PEERS = {
+    "Tcl expect": peers.tcl_expect,
+    "Tcl expect, as shipped": partial(peers.tcl_expect, options=""),
+    "pexpect, delays off": peers.pexpect_without_delays,
+    "check50": peers.check50,
+    "a bare pipe": peers.pipes,
 }
-"""
-
-
-def letterproof(program: str, cases: int) -> list[str]:
-    return [LETTERPROOF, "check", write_suite(f"suite{cases}", cases), program]
-
-
-def tcl_expect(program: str, cases: int, options: str = "-nottyinit -nottycopy") -> list[str]:
-    """The default options keep `spawn` from running /bin/stty for every case."""
-
-    def exactly(text: str) -> str:
-        return "exactly " + json.dumps(text.replace("\n", "\r\n")).replace("[", r"\[")
-
-    opening, *replies = game()
-    lines = [f"spawn -noecho {options} {program}", exactly(opening)]
-    for roll, reply in zip(ROLLS, replies, strict=True):
-        lines += [f'send "{roll}\\n"', exactly(f"{roll}\n{reply}")]
-    lines += ["expect eof", "wait"]
-    script = Path(f"game{cases}{bool(options)}.exp")
-    script.write_text(EXPECT_PREAMBLE + "\n".join(lines * cases))
-    return ["expect", str(script)]
 
 
 def main() -> None:
-    program = build(RIGHT)
-    tools = {
-        "letterproof": letterproof,
-        "Tcl expect": tcl_expect,
-        "Tcl expect, as shipped": partial(tcl_expect, options=""),
+    os.mkdir("work")
+    program = build(RIGHT, "work/cooties")
+    suites = [os.path.abspath(write_suite(f"suite{size}", size)) for size in (FEW, MANY)]
+    game = peers.as_game(load_suite(suites[0]).transcripts[0])
+    sizes = {name: (16, 48) if name == "check50" else (FEW, MANY) for name in PEERS}
+    commands = {
+        "letterproof": [[LETTERPROOF, "check", s, os.path.abspath(program)] for s in suites],
+        **{name: [peer([game] * n) for n in sizes[name]] for name, peer in PEERS.items()},
     }
-    commands = {name: [tool(program, n) for n in (FEW, MANY)] for name, tool in tools.items()}
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
-    rounds = [
-        {name: [seconds(*command) for command in pair] for name, pair in commands.items()}
-        for _ in range(ROUNDS)
-    ]
+    # The tools take turns, and each keeps its best time, so that a noisy moment favours none.
+    best = {name: [float("inf")] * 2 for name in commands}
+    for round_number in range(ROUNDS):
+        for name, pair in commands.items():
+            if round_number == 0 or name not in ("check50", "pexpect, delays off"):
+                times = [seconds(*command, folder="work") for command in pair]
+                best[name] = list(map(min, best[name], times))
     os.sched_setaffinity(0, cores)
     costs = {}
-    for name in tools:
-        few, many = (min(times[name][size] for times in rounds) for size in (0, 1))
-        costs[name] = (many - few) / (MANY - FEW)
+    for name, (few, many) in best.items():
+        smaller, larger = sizes.get(name, (FEW, MANY))
+        costs[name] = (many - few) / (larger - smaller)
     for name, cost in costs.items():
-        print(f"  {name:24} {cost * 1000:8.2f} ms  {cost / costs['Tcl expect']:6.2f} x expect")
+        print(f"  {name:24} {cost * 1000:8.2f} ms {cost / costs['Tcl expect']:7.2f} x Tcl expect")

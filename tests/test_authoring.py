@@ -142,6 +142,8 @@ def test_update_changes_only_the_outputs(encoding, newline):
 
 
 LAYOUTS = [
+    "steps:\n- output: |  # c\n    a\n- input: x\n  output: [a, # d\n    b]\n- input: y\n",
+    "steps:\n- # one - the first\n  input: x\n- # two - the last\n  input: y\n",
     "steps:\n- output: |\n    a\n    b\n\n- input: x\n  output: >-\n    c\n- input: y\n",
     "steps: [{output: [a, b]}, {input: x, output: }, {input: y}]",
     "steps:\n  - output:\n    - &a a\n    - b # c\n  - input: x\n    output: *a\n  - input: y # d",
@@ -260,3 +262,26 @@ def test_import_is_byte_for_byte_and_lists_the_unpaired():
     write("suite/1.yaml", "mine")
     assert cli("import", "tests", "--out", "suite").returncode == 2
     assert Path("suite/1.yaml").read_text() == "mine"
+
+
+def test_a_mistyped_command_changes_nothing():
+    suite_of(dialogue("> ", "a", "b"), settings="reference: cat")
+    before = [path.read_bytes() for path in sorted(Path("suite").iterdir())]
+    done = cli("update", "suite", "--yes", "--", sys.executable, "typo.py")
+    assert (done.returncode, "before reading any input" in done.stdout) == (1, True)
+    assert [path.read_bytes() for path in sorted(Path("suite").iterdir())] == before
+    assert cli("init", "new", "--from", "suite", "--", sys.executable, "typo.py").returncode == 2
+    assert not Path("new").exists()
+
+
+def test_record_notices_a_failed_start_and_dice_from_the_clock():
+    assert "provide" in cli("record", "a.yaml", "--", "cat", "data.txt").stderr
+    dice = compiled(c_source('srand(time(NULL)); printf("%d", rand());'))
+    assert cli("record", "b.yaml", "--", dice).returncode == 1
+
+
+def test_recordings_in_two_folders_get_two_names():
+    cli("init", "lab", "--", "true")
+    for name in ("lab/a.yaml", "lab/more/a.yaml"):
+        cli("record", name)
+    assert [case.name for case in load_suite("lab").transcripts] == ["a", "more/a"]

@@ -88,6 +88,14 @@ def printing(text, *cases, settings):
         ("trailing-spaces", "a\nb: ", "a \t\nb:", " a\nb: "),
         ("final-newlines", "a\n", "a\n\n\n", "a \n"),
         ("spacing", " a: 1 2\n", "a:1\n\n2", "a: 12\n"),
+        ("spacing", "1.5 -2", " 1.5  -2", "1 . 5-2"),
+        (f"spacing, {NUMBERS}", "x 0.00", "x  -0.00", "x 0 .00"),
+        (
+            "{forgive: wording, expected: valid, accept: OK}",
+            "valid invalid",
+            "OK invalid",
+            "OK inOK",
+        ),
         ("letter-case", "Été\n", "éTÉ\n", "Ete\n"),
         (NUMBERS, "3 of 0.30", "3 of .31", "3 of 0.311"),
         (NUMBERS, "3 of 2.0", "3 of 2", "3.001 of 2.0"),
@@ -134,3 +142,11 @@ def test_a_forgiven_prompt_does_not_end_the_play_and_the_reference_is_not_forgiv
 def test_a_wrong_allowance_is_refused(allowance):
     done = cli("check", suite_of(AGE, settings=f"leniency: [{allowance}]"), "--", "true")
     assert (done.returncode, "assignment.yaml:1" in done.stderr) == (2, True)
+
+
+def test_enter_taken_for_the_answer_to_a_question_is_named():
+    body = """int n; char c; do { printf("n: "); scanf("%d", &n); printf("Again? "); scanf("%c", &c); }
+        while (c == 'y'); puts("Bye.");"""  # noqa: E501
+    suite = suite_of(dialogue("n: ", "5", "Again? ", "y", "n: ", end="waits"))
+    [case] = letterproof.check(suite, write("a.c", c_source(body))).cases
+    assert [hint.kind for hint in case.hints] == ["unread-rest"]

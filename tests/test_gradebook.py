@@ -153,6 +153,13 @@ def test_moodle_gets_no_grade_above_its_maximum():
     assert (copy, remarks["CAPPED"]) == (after(MOODLE).encode(), ["Li Bo (102): 55 -> 50"])
 
 
+def test_a_moodle_group_is_not_the_participant_with_its_id():
+    handins = (Handin("Ada Núñez", "101", "ada"), Handin("Group B", "102", "group"))
+    path = write("sheet.csv", before(MOODLE).encode())
+    book = read_gradebook(path, Roster("Moodle", handins), LAB, None)
+    assert [handin.key for handin in book.strangers] == ["group"]
+
+
 def test_plain_folders_match_any_id_but_other_systems_only_the_institutions():
     assert filled(CANVAS, {"ada": 37.5, "102": 50}, "plain")[0] == after(CANVAS).encode()
     copy, remarks = filled(CANVAS, {"0042": 37.5, "bo": 50, "103": 1}, "Gradescope")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from letterproof.judge.transcribing import transcribe
 from letterproof.model.assignment import MB, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, shown, stays_inside
+from letterproof.model.recording import Recording
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Script, Transcript
 from letterproof.programs.host import Host
 from letterproof.programs.play import play
@@ -65,7 +67,23 @@ def read_inputs(path: Path | None) -> tuple[bytes, ...]:
 
 
 def record(host: Host, program: Program, script: Script, name: str) -> Transcript:
-    return transcribe(name, script, play(host, program, script), program.limits)
+    return _transcribed(name, script, play(host, program, script), program)
+
+
+def _transcribed(name: str, script: Script, recording: Recording, program: Program) -> Transcript:
+    """With its status, so that the caller can tell a failed start."""
+    return replace(transcribe(name, script, recording, program.limits), status=recording.status)
+
+
+def default_name(path: Path) -> str:
+    """Two folders of one suite may each hold a file of this name."""
+    name = Path(os.path.relpath(path, load_assignment(path.parent).folder)).with_suffix("")
+    return name.as_posix() if len(name.parts) > 1 else ""
+
+
+def wait_for_the_next_second() -> None:
+    """Within one second, a program that seeds its dice from the time would seem steady."""
+    time.sleep(1.02 - time.time() % 1)
 
 
 def record_live(
@@ -88,7 +106,7 @@ def record_live(
     recording = play(host, program, script, typist=typist)
     for reply in recording.replies[shown_replies:]:
         show(reply[: MB // 100])
-    return transcribe(name, replace(script, inputs=tuple(typed)), recording, program.limits)
+    return _transcribed(name, replace(script, inputs=tuple(typed)), recording, program)
 
 
 def _read_line() -> Input:

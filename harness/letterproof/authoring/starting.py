@@ -15,6 +15,7 @@ from letterproof.model.errors import InputError
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
 from letterproof.model.text import decode
 from letterproof.programs.commands import own_command
+from letterproof.programs.folder import empty
 from letterproof.suite.assignments import FILE_NAMES
 from letterproof.suite.discovery import assignment_file, load_suite
 from letterproof.suite.editing import without_transcripts
@@ -83,6 +84,16 @@ def adopt_suite(folder: Path, source: Suite, command: Command) -> Adoption:
         raise InputError(f"{shown(folder)} is not an empty folder", "Name a new folder.")
     sample = own_program(source, command)
     found = list(changes(source, sample)) if command else []
+    if len(found) == len(source.transcripts) and all(change.problem for change in found):
+        raise InputError("the sample cannot finish any case", found[0].problem)
+    try:
+        return _adopted(folder, source, command, found)
+    except BaseException:
+        empty(folder)  # it held nothing before, and can be named again
+        raise
+
+
+def _adopted(folder: Path, source: Suite, command: Command, found: Sequence[Change]) -> Adoption:
     _copy(source, folder)
     set_reference(folder, command or _reference_from_anywhere(source))
     cut_short = [c for c in found if c.problem or len(c.new.exchanges) < len(c.old.exchanges)]

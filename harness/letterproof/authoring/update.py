@@ -17,6 +17,7 @@ from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, write_whole
 from letterproof.model.recording import Head
 from letterproof.model.results import Difference
+from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import Channel, End, Request, Step, Transcript
 from letterproof.programs.host import Host
 from letterproof.programs.play import play
@@ -48,6 +49,10 @@ def changes(suite: Suite, program: Program) -> Iterator[Change]:
 def _rerecorded(host: Host, program: Program, old: Transcript) -> Transcript:
     recording = play(host, program, old.script)
     played = transcribe(old.name, old.script, recording, program.limits)
+    # Such as a mistyped command. Writing it down would drop every input of the case.
+    if recording.ignored_input and (old.channel is Channel.TERMINAL or recording.status):
+        printed = decode(recording.replies[0] + recording.stderr).strip()
+        raise Unrecordable(f'It ended before reading any input, with: "{shorten(printed, 200)}"')
     steps = []
     for index, (step, reply) in enumerate(zip(old.exchanges, recording.replies, strict=False)):
         try:

@@ -78,6 +78,7 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
     from letterproof.suite.writing import file_yaml
 
     path = Path(file)
+    name = flags["name"] or recording.default_name(path)
     script = Script(args=flags["args"], collects=flags["creates"])
     program = recording.program_for_file(path, command, script)
     if path.exists() and not flags["force"] and not console.confirm(f"Overwrite {file}?"):
@@ -86,18 +87,25 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
         try:
             if sys.stdin.isatty() and not flags["inputs"]:
                 console.say("Recording. Ctrl-C at a prompt ends the case there.")
-                case = recording.record_live(host, program, script, flags["name"], console.relay)
+                case = recording.record_live(host, program, script, name, console.relay)
                 print()
             else:
                 lines = recording.read_inputs(flags["inputs"] and Path(flags["inputs"]))
                 script = replace(script, inputs=lines + (Key.END_OF_INPUT,) * flags["eof"])
-                case = recording.record(host, program, script, flags["name"])
+                case = recording.record(host, program, script, name)
                 if (unread := len(lines) + 1 - len(case.steps)) > 0:
                     console.warn(f"the program ended with {counted(unread, 'line')} unread")
         except Unrecordable as problem:
             console.say("", f"{problem} Nothing was written.")
             return 1
-        write_whole(path, file_yaml([replace(case, hidden=flags["hidden"])]))
+        if case.status and len(case.steps) == 1:
+            console.warn(
+                f"the program exited {case.status} before any input, so {file} may hold an error"
+                ' message. It runs in a fresh folder; list the files it needs under "provide".'
+            )
+        write_whole(path, file_yaml([replace(case, hidden=flags["hidden"], status=None)]))
+        if not program.preload:
+            recording.wait_for_the_next_second()
         replay = run_case(host, program, read_transcripts(path, file)[0])
     console.say(f"Wrote {file}: {counted(len(case.steps), 'step')}; the program {case.end.value}.")
     if replay.failed:

@@ -17,6 +17,7 @@ _LAYOUTS = click.Choice(
 @click.option("--gradebook", metavar="FILE", help="Fill in a copy of this Canvas or Moodle sheet.")
 @click.option("--column", metavar="NAME", help="The gradebook's column, by title or by id.")
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: every core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 @click.option("--due", metavar="TIME", help='Such as "2027-03-01 23:59 America/Chicago".')
 @click.option("--late", metavar="POLICY", help='zero, mark, or such as "10% per day".')
 @click.option("--file-times", is_flag=True, help="Take lateness from modification times.")
@@ -58,6 +59,7 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
         layout=flags["layout"],
         gradebook=flags["gradebook"] and Path(flags["gradebook"]),
         column=flags["column"],
+        scheduler=flags["scheduler"],
     )
     try:
         with console.progress_bar("Grading") as progress:

@@ -48,7 +48,9 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
     console.say(f"{counted(len(accepted), 'case')} updated, {remaining} left differing.")
     if remaining and not yes and not sys.stdin.isatty():
         console.say("Nothing was written. Add --yes to accept the changes.")
-    is_new = command and not loaded.built_in and not is_the_reference(loaded, command)
+    is_new = (
+        command and not remaining and not loaded.built_in and not is_the_reference(loaded, command)
+    )
     if is_new and (yes or console.confirm("Make this command the reference?")):
         path = updating.set_reference(loaded.folder, command)
         console.say(f"The command is now the reference in {shown(path)}.")

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from letterproof.grading.graders import Profile
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import write_whole
 from letterproof.model.results import Result
 from letterproof.model.roster import Roster
-from letterproof.programs.sandbox.choice import Containment
 from letterproof.programs.sandbox.trial import GUARDS
 
 
-def about_sandbox(containment: Containment) -> Iterator[str]:
-    if containment.name == "none":
+def about_sandbox(profile: Profile) -> Iterator[str]:
+    if profile.sandbox == "none":
         yield "Submissions ran with no sandbox, so they could read the answers."
-    elif missing := [guard for guard in GUARDS if guard not in containment.guards]:
+    elif missing := [guard for guard in GUARDS if guard not in profile.guards]:
         yield f"Guards that do not hold here: {', '.join(missing)}."
-    if containment.name == "landlock":
+    if profile.sandbox == "landlock":
         yield (
             "Under Landlock, programs cannot use /tmp, /dev/shm or setpgid."
             " If the assignment needs them, install bubblewrap."

@@ -63,7 +63,14 @@ def input_habit(
         # A space changes nothing for a program that takes the whole line, or skips what is left.
         padded = replay(*inputs[: index - 1], line + b" ").replies[-1]
         kept = expected if actual.startswith(expected) else actual
-        if padded != actual and padded.startswith(kept) and replay(*inputs[:index]) == played:
+        noticed = padded != actual and padded.startswith(kept)
+        following = inputs[index] if index < len(inputs) else None
+        if not noticed and extra and isinstance(following, bytes):
+            # To a yes-or-no question, a space and Enter are both a no; the real answer is not.
+            joined = replay(*inputs[: index - 1], (line + following)[:LONGEST_TERMINAL_LINE])
+            reply = joined.replies[-1]
+            noticed = reply.startswith(expected) and not reply.startswith(actual)
+        if noticed and replay(*inputs[:index]) == played:
             return _UNREAD_REST
     return None
 

@@ -42,10 +42,14 @@ def files_digest(files: Files) -> str:
     )
 
 
-def suite_digest(suite: Suite, *surroundings: object) -> str:
-    """Of the harness's source, the suite, and the likes of the compiler's version."""
+def harness_digest() -> str:
     package = Path(letterproof.model.__file__).parents[1]
-    source = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
+    source = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".c"))
+    return _digest(path.read_bytes() for path in source if package / "data" not in path.parents)
+
+
+def suite_digest(suite: Suite, *surroundings: object) -> str:
+    """Of the suite, and of the likes of the harness and the compiler's version."""
     # Lateness is applied afterwards, so moving the deadline runs nothing again.
     assignment = replace(suite.assignment, folder=Path(), due=None, late=LatePolicy())
     # A pattern's own repr is cut short.
@@ -56,7 +60,7 @@ def suite_digest(suite: Suite, *surroundings: object) -> str:
         for path in sorted([root, *root.rglob("*")])
         if path.is_file()
     ]
-    return _digest([*source, assignment, suite.transcripts, patterns, readable, *surroundings])
+    return _digest([assignment, suite.transcripts, patterns, readable, *surroundings])
 
 
 class Store:

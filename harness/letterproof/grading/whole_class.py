@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,21 +11,21 @@ from letterproof.courses.gradebook import Filled, fill, read_gradebook
 from letterproof.courses.layouts import find_class
 from letterproof.grading import cautions, outputs, preflight, similarity
 from letterproof.grading.changes import Standing, moved_since_last_run, standing
-from letterproof.grading.containment import require_no_server, view_for
+from letterproof.grading.cluster import connected
+from letterproof.grading.containment import require_no_server
 from letterproof.grading.feedback_zip import write_feedback_zip
 from letterproof.grading.final_grade import final_grade
+from letterproof.grading.graders import Graders, Plan, ThisMachine
 from letterproof.grading.scores import unscored
 from letterproof.grading.store import Store, suite_digest
 from letterproof.grading.submissions import read_handin
-from letterproof.grading.workers import Job, all_cores, check_all
+from letterproof.grading.workers import Job
 from letterproof.model.adjustment import Adjustment
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import write_whole
 from letterproof.model.results import Outcome
 from letterproof.model.roster import Grade, Handin, Roster
-from letterproof.programs.build import tool_version
-from letterproof.programs.sandbox.choice import Containment, choose
 
 # Told how many submissions are done, and how many there are.
 Progress = Callable[[int, int], None]
@@ -40,6 +41,7 @@ class Options:
     layout: str | None = None
     gradebook: Path | None = None
     column: str | None = None
+    scheduler: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,18 @@ def grade_class(
     private = [out, sheet] if sheet else [out]
     roster = find_class(source, assignment, [*private, suite.folder], options.layout)
     gradebook = read_gradebook(sheet, roster, assignment, options.column) if sheet else None
-    view = view_for(suite, [source, *private])
-    containment = choose(view) if options.sandbox else Containment(view)
-    with outputs.claim(out):
+    names = {name for handin in roster.handins for name in handin.entries}
+    secret = tuple(path.absolute() for path in (source, *private))
+    plan = Plan(suite, secret, preflight.trivial_programs(assignment, names), options.sandbox)
+    with _graders(plan, options) as graders, outputs.claim(out):
         adjustments = read_adjustments(_adjustments_sheet(out, options), roster, assignment)
-        run = _Run(suite, roster, out, containment)
-        run.check_what_changed(options.jobs or all_cores(), progress)
+        run = _Run(suite, roster, out, graders)
+        run.check_what_changed(progress)
         pairs = []
         if options.similarity:
             pairs = similarity.find_similar(out, run.file_names, assignment.provide)
         warnings = [
-            *cautions.about_sandbox(containment),
+            *cautions.about_sandbox(graders.profile),
             *cautions.about_lateness(assignment, roster, options.file_times, out / outputs.STATE),
             *cautions.about_builds(map(run.store.load, set(run.digests.values()))),
         ]
@@ -87,9 +90,14 @@ def grade_class(
         if roster.layout == "Canvas":
             scored = [handin for handin in roster.handins if scores[handin.key] is not None]
             left_out = write_feedback_zip(out, scored, assignment)
-    return Summary(
-        roster, containment.name, run.checked, run.standings, moved, warnings, filled, left_out
-    )
+    sandbox = graders.profile.sandbox
+    return Summary(roster, sandbox, run.checked, run.standings, moved, warnings, filled, left_out)
+
+
+def _graders(plan: Plan, options: Options) -> AbstractContextManager[Graders]:
+    if options.scheduler:
+        return connected(options.scheduler, plan)
+    return nullcontext(ThisMachine(plan, options.jobs))
 
 
 def _require_sound_request(suite: Suite, source: Path, out: Path, options: Options) -> None:
@@ -122,42 +130,33 @@ def _adjustments_sheet(out: Path, options: Options) -> Path:
 class _Run:
     """Holds one submission and one result at a time, so that a class of any size fits."""
 
-    def __init__(self, suite: Suite, roster: Roster, out: Path, containment: Containment) -> None:
-        self._suite, self._roster, self._out, self._containment = suite, roster, out, containment
-        assignment = suite.assignment
-        names = {name for handin in roster.handins for name in handin.entries}
-        self._languages = preflight.trivial_programs(assignment, names)
-        tools = [*assignment.build[:1], *(preflight.TOOL_OF[name] for name in self._languages)]
-        with containment.open() as host:
-            versions = [tool_version(host, tool) for tool in tools]
-        portable = os.environ.get("LETTERPROOF_PORTABLE")
-        digest = suite_digest(suite, versions, containment.name, containment.guards, portable)
-        self.store = Store(out / outputs.STATE / "results", digest)
+    def __init__(self, suite: Suite, roster: Roster, out: Path, graders: Graders) -> None:
+        self._suite, self._roster, self._out, self._graders = suite, roster, out, graders
+        self.store = Store(out / outputs.STATE / "results", suite_digest(suite, graders.profile))
         self.digests: dict[str, str] = {}  # by student key
         self.file_names: dict[str, tuple[str, ...]] = {}
         self.standings: dict[str, Standing] = {}
         self.checked = 0
 
-    def check_what_changed(self, workers: int, progress: Progress) -> None:
+    def check_what_changed(self, progress: Progress) -> None:
         handins = self._roster.handins
         # Identical submissions are checked once.
         pending = {digest: h for h in handins if not self.store.has(digest := self._read(h)[0])}
         if not pending:
             return
-        with self._containment.open() as host:
-            preflight.require_working_tools(host, self._suite, self._languages)
+        self._graders.require_working_tools()
         preflight.require_passing_reference(self._suite)
         again = []
         progress(0, len(pending))
         jobs = map(self._read, pending.values())
-        for digest, result in check_all(self._suite, self._containment, jobs, workers):
+        for digest, result in self._graders.check(jobs):
             self.store.save(digest, result)
             self.checked += 1
             progress(self.checked, len(pending))
             # The others may have starved it of CPU, or of disk.
             if result.verdict is Outcome.ERROR and digest in pending:
                 again.append(pending[digest])
-        for digest, result in check_all(self._suite, self._containment, map(self._read, again), 1):
+        for digest, result in self._graders.check(map(self._read, again), alone=True):
             self.store.save(digest, result)
 
     def _read(self, handin: Handin) -> Job:

@@ -7,6 +7,9 @@ from letterproof.model.leniency import Forgivable, Leniency
 from letterproof.model.text import decode
 
 _NUMBER = re.compile(r"(-?(?:[0-9]+\.[0-9]+|\.[0-9]+|[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)")
+# Words and numbers stay whole, so "1 2" is not "12", and "1 -2" is not "1-2".
+_TOKEN = re.compile(r"(?:(?<![\w)])-)?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|\w+|[^ \t\r\n]")
+_EDGE = r"(?:(?<!\w)|(?!\w))"
 # A lone surrogate that no output can hold stands for each pair of wordings.
 _FIRST_STAND_IN = 0xD800
 
@@ -14,14 +17,17 @@ _FIRST_STAND_IN = 0xD800
 def plain_form(output: bytes, leniency: Leniency) -> str:
     """Without all that is forgiven, but for numbers."""
     kinds = {allowance.kind for allowance in leniency}
-    fold = str.lower if Forgivable.LETTER_CASE in kinds else str
+
+    def fold(text: str) -> str:
+        text = text.lower() if Forgivable.LETTER_CASE in kinds else text
+        return " ".join(_TOKEN.findall(text)) if Forgivable.SPACING in kinds else text
+
     text = fold(decode(output))
     for number, allowance in enumerate(leniency):
         if wordings := sorted(map(fold, allowance.wording), key=len, reverse=True):
-            text = re.sub("|".join(map(re.escape, wordings)), chr(_FIRST_STAND_IN + number), text)
-    if Forgivable.SPACING in kinds:
-        # Words and numbers stay apart: "1 2" is not "12".
-        return re.sub(r"(?<!\w) | (?!\w)", "", re.sub(r"\s+", " ", text, flags=re.ASCII))
+            # Not within a word: "valid" is no part of "invalid".
+            either = f"{_EDGE}(?:{'|'.join(map(re.escape, wordings))}){_EDGE}"
+            text = re.sub(either, chr(_FIRST_STAND_IN + number), text)
     if Forgivable.TRAILING_SPACES in kinds:
         text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))
     return text.rstrip("\n") if Forgivable.FINAL_NEWLINES in kinds else text

@@ -135,6 +135,8 @@ def own_command(words: Sequence[str], base: Path | None, supplied: Collection[st
     if "/" in first or (not shutil.which(first) and os.path.isfile(base / first)):
         first = os.path.abspath(base / first)
     if not shutil.which(first):
+        if os.path.isfile(first) and first.endswith(C_SUFFIXES + CPP_SUFFIXES):
+            raise InputError(f"{words[0]} is source code", "Compile it, and name the program.")
         if os.path.isfile(first):
             raise InputError(
                 f"{words[0]} is not executable",

@@ -106,7 +106,7 @@ def _new_opening(steps: Node, opening: Step) -> Edit:
     text, start = steps.source.text, _span(steps.items()[0])[0]
     if steps.event.flow_style:
         return Edit(start, start, f"{{{step_fields(opening, None)[0]}}}, ")
-    dash = text.rfind("-", 0, start)
+    dash = _dash_before(text, start)
     start = _line_start(text, dash)
     line = f"{text[start:dash]}- {step_fields(opening, dash - start + 2)[0]}"
     return Edit(_end_of_line_before(text, start), _end_of_line_before(text, start), f"\n{line}")
@@ -164,6 +164,8 @@ def _set_field(mapping: Node, key: str, spelled: str) -> Edit:
     space = "" if spelled.startswith("\n") else " "
     if node := mapping.fields(key).get(key):
         after_key = mapping.source.text.index(":", _span(_key(mapping, key))[1]) + 1
+        if comments := "" if mapping.event.flow_style else _comments_within(node):
+            spelled = comments + spelled if spelled.startswith("\n") else spelled + comments
         commented = "#" in mapping.source.text[after_key : _span(node)[0]]
         if node.is_bare or not (node.event.anchor or commented):
             return Edit(after_key, max(after_key, _span(node)[1]), space + spelled)
@@ -189,7 +191,7 @@ def _removal(parent: Node, first: Node, last: Node) -> Edit:
     if parent.event.flow_style:
         comma = re.compile(r"\s*,").match(text, end)
         return Edit(start, comma.end() if comma else end)
-    start = _line_start(text, text.rindex("-", 0, start) if parent.is_list else start)
+    start = _line_start(text, _dash_before(text, start) if parent.is_list else start)
     line_end = _line_end(text, end)
     if "#" in text[end:line_end]:
         return Edit(start, end)
@@ -208,6 +210,25 @@ def _span(node: Node) -> tuple[int, int]:
 
 def _column(node: Node) -> int:
     return int(node.event.start_mark.column)
+
+
+def _dash_before(text: str, index: int) -> int:
+    """The dash that opens the list item at this index."""
+    start = _line_start(text, index)
+    while start and not text[start:index].lstrip(" ").startswith("-"):
+        start = _line_start(text, start - 1)
+    return max(text.find("-", start, index), start)
+
+
+def _comments_within(node: Node) -> str:
+    text, (start, end) = node.source.text, _span(node)
+    if node.alias or (node.is_scalar and node.event.style not in ("|", ">")):
+        return ""
+    if node.is_scalar:
+        end = _line_end(text, start)
+    edges = [start, *(edge for child in node.children for edge in _span(child)), end]
+    gaps = "\n".join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+    return "".join(f"  {comment}" for comment in re.findall(r"#[^\r\n]*", gaps))
 
 
 def _line_start(text: str, index: int) -> int:

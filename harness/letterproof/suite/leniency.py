@@ -38,4 +38,7 @@ def _allowance(node: Node, full_score: float) -> Allowance:
 def _points(node: Node, full_score: float) -> float:
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *(%|points?)?", node.text("deduct").strip())):
         raise node.error("deduct is not an amount", 'Write it like "5%" or "2 points".')
-    return float(match[1]) * (full_score / 100 if match[2] == "%" else 1)
+    points = float(match[1]) * full_score / 100 if match[2] == "%" else float(match[1])
+    if points > full_score:
+        raise node.error("deduct is more than the full score", "Write a smaller amount.")
+    return points

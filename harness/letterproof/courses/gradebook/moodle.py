@@ -1,6 +1,7 @@
 """Moodle's grading worksheet. Its words are translated, so it is also known by its shape."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from letterproof.courses.gradebook.parts import Column, Export, Student
@@ -36,6 +37,16 @@ def read(sheet: Sheet) -> Export | None:
     if not columns and "identifier" not in headings:
         return None
     return Export("Moodle", sheet, students, columns, takes_extra_credit=False)
+
+
+def may_be(student: Student, name: str) -> bool:
+    """A group's folder carries the group's id, which may also be some participant's."""
+
+    def words(text: str) -> set[str]:
+        # Only ASCII survives every encoding that a sheet is saved in.
+        return set(re.findall(r"[a-z]+|[0-9]+", unicodedata.normalize("NFC", text).lower()))
+
+    return any(words(name) <= words(cell) for cell in student.row.cells)
 
 
 def _grade_columns(headings: list[str], students: list[Student]) -> list[tuple[int, int]]:

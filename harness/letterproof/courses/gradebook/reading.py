@@ -104,6 +104,8 @@ def _match(export: Export, roster: Roster) -> tuple[dict[int, list[Handin]], lis
     for handin in roster.handins:
         id_ = handin.student if is_plain else handin.id
         students = (by_folder if is_plain else by_id)[id_]
+        if is_own and roster.layout == "Moodle":
+            students = [student for student in students if moodle.may_be(student, handin.student)]
         if len(students) > 1:
             raise sheet.error(
                 students[1].row,
