@@ -26,6 +26,7 @@ _RULES = (
     words.wording,
     words.lead,
     marks.character,
+    words.unfinished,
 )
 
 

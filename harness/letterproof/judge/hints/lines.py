@@ -19,7 +19,8 @@ def order(place: Place) -> Finding | None:
     for count, (wanted, printed) in enumerate(zip(expected, actual, strict=False), 1):
         unmatched[wanted] += 1
         unmatched[printed] -= 1
-        if not any(unmatched.values()):
+        # Among short lines, such as digits, two can trade places by chance: the next must agree.
+        if not any(unmatched.values()) and _next(expected, count) == _next(actual, count):
             first, second = _shown(expected[0]), _shown(actual[0])
             if first == second:
                 return None
@@ -69,6 +70,10 @@ def _surplus(longer: str, shorter: str) -> str:
 
 def _head(text: str) -> list[str]:
     return text.split("\n", _MOST_LINES)[:_MOST_LINES]
+
+
+def _next(lines: list[str], count: int) -> str:
+    return _gist(lines[count]) if count < len(lines) else ""
 
 
 def _gist(line: str) -> str:

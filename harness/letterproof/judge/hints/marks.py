@@ -16,8 +16,10 @@ def punctuation(place: Place) -> Finding | None:
         return None
     runs = (_PUNCTUATION.match(line, place.at) for line in (place.expected, place.actual))
     want, got = without_common_end(*(run[0] if run else "" for run in runs))
-    if (want or got) and (swapped := _changed(place)) in ((want, " "), (" ", got)):
-        want, got = swapped  # a mark for a space is one mistake, not two
+    swapped = _changed(place)
+    spaced = tuple(" " if len(text) == 1 and text.isspace() else text for text in swapped)
+    if (want or got) and spaced in ((want, " "), (" ", got)):
+        want, got = swapped  # a mark for a space or a tab is one mistake, not two
     first, second = place.tails(place.at, want, got)
     # With a second mistake on the line, the text must at least go on alike.
     goes_on = first.strip()[:1].lower() == second.strip()[:1].lower()

@@ -1,5 +1,6 @@
 """The pieces that hints are made of."""
 
+from letterproof.judge.hints.place import REACH, is_prose
 from letterproof.model.text import inert, shorten
 
 LONGEST_QUOTE = 48
@@ -64,6 +65,19 @@ def position(before: str, after: str, line: str) -> str:
         return f"at the start of {line}"
     if not after or not before.strip():
         return f"at the end of {line}"
-    word = before.rsplit(None, 1)[-1]
-    word = word if len(word) <= 20 else "…" + word[-19:]
-    return f"after {quoted(word)}" + ("" if line == "the line" else f" in {line}")
+    return f"after {quoted(_landmark(before, after))}" + (
+        "" if line == "the line" else f" in {line}"
+    )
+
+
+def _landmark(before: str, after: str) -> str:
+    """The last word, or the last two if the sentence has that word elsewhere too."""
+    before = before.rstrip()[-REACH:]
+    *earlier, word = before.split()
+    mark = word
+    if earlier and is_prose(before):
+        others = " ".join([*earlier, after[:REACH]])
+        # A mark such as ">" is often printed with no space beside it.
+        if word in (others.split() if word.isalnum() else others):
+            mark = before[before.rindex(earlier[-1], 0, -len(word)) :]
+    return mark if len(mark) <= 20 else "…" + mark[-19:]

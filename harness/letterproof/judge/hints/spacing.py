@@ -17,6 +17,7 @@ from letterproof.judge.hints.place import (
 _SPACES = " \t\r"
 _PROMPT_ENDS = (":", "?", ">")
 _BLANK = re.compile(r"[ \t\r\n]*\n")
+_LETTERS = re.compile(r"[^\W\d_]*")
 
 
 def final_newlines(place: Place) -> Finding | None:
@@ -61,7 +62,18 @@ def _same_but_for_spaces(place: Place, first: str, second: str) -> bool:
     if squeezed(first) == squeezed(second):
         return True
     # With a second mistake on the line, the text must at least go on alike.
-    return first[:1].casefold() == second[:1].casefold() and near(*place.around())
+    if first[:1].casefold() != second[:1].casefold():
+        return False
+    # Inside a word, one letter is no proof: "cat sits" for "cats sit" has no extra space.
+    if place.expected_line[: place.at][-1:].isalpha() and _letters(first) != _letters(second):
+        gaps = (line[place.at :][:1] for line in (place.expected_line, place.actual_line))
+        if any(map(str.isalpha, gaps)):
+            return False
+    return near(*place.around())
+
+
+def _letters(text: str) -> str:
+    return match[0].casefold() if (match := _LETTERS.match(text)) else ""
 
 
 def blank_lines(place: Place) -> Finding | None:
@@ -103,6 +115,8 @@ def line_break(place: Place) -> Finding | None:
 def _continues(joined: str, broken: str, before: str) -> bool:
     """Whether the text after the break is what the other output has on the same line."""
     first, second = squeezed(joined)[:REACH], squeezed(broken)[:REACH]
+    if not first:  # only a form feed or the like, which is extra
+        return False
     if second and first.startswith(second):
         return True
     # Only words may wrap elsewhere. In a drawing, that would be a part on the wrong row.

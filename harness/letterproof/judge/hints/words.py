@@ -91,9 +91,9 @@ def wording(place: Place) -> Finding | None:
         return None
     tails = place.tails(start, want, got)
     where = position(place.expected_line[:start], tails[not want], place.name)
-    if not got.strip():
+    if not got.strip(" "):
         clause = f"{quoted(want.strip())} is missing {where}"
-    elif not want.strip():
+    elif not want.strip(" "):
         clause = f"you printed an extra {quoted(got.strip())} {where}"
     else:
         clause = f"you printed {quoted(got)} where {quoted(want)} is expected"
@@ -110,6 +110,18 @@ def lead(place: Place) -> Finding | None:
         return None
     want, got = (front, "") if longer == place.expected_line else ("", front)
     return Finding("wording", change(want, got, f"at the start of {place.name}"), 0, want, got)
+
+
+def unfinished(place: Place) -> Finding | None:
+    """The output ends within a line, as when no branch prints the answer after a prompt."""
+    printed, rest = place.actual, place.expected_line[place.at :]
+    if len(printed) != place.at or not (printed.strip() and rest.strip()):
+        return None
+    if not is_prose(place.around()[0]):
+        return None
+    where = position(printed, rest, place.name)
+    clause = f"the output stops {where}, but {quoted(rest.strip())} should follow"
+    return Finding("wording", clause, place.at, place.expected[place.at :], "")
 
 
 def _tokens(place: Place, pattern: re.Pattern[str]) -> tuple[int, str, str] | None:
