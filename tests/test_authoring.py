@@ -257,6 +257,7 @@ def test_import_is_byte_for_byte_and_lists_the_unpaired():
     write("tests/lonely.in", "")
     done = cli("import", "tests", "--out", "suite")
     assert "tests/lonely.in has no partner" in done.stdout
+    assert "CRLF" in done.stderr
     assert {t.name: t.steps[0].output for t in load_suite("suite").transcripts} == pairs
     assert letterproof.check("suite", command=["cat"]).passed
     write("suite/1.yaml", "mine")

@@ -150,3 +150,14 @@ def test_enter_taken_for_the_answer_to_a_question_is_named():
     suite = suite_of(dialogue("n: ", "5", "Again? ", "y", "n: ", end="waits"))
     [case] = letterproof.check(suite, write("a.c", c_source(body))).cases
     assert [hint.kind for hint in case.hints] == ["unread-rest"]
+
+
+def test_one_slip_before_differing_answers_is_shown_once_under_its_piped_input():
+    cases = [
+        {"io": "pipe", "steps": [{"input": word, "output": f"Enter a word please: {word}"}]}
+        for word in ("one", "two")
+    ]
+    command = ["sh", "-c", "printf 'Enter a wrod please: '; cat"]
+    report = letterproof.report(letterproof.check(suite_of(*cases), command=command))
+    assert report.count("expected |") == 1
+    assert "    input  | one\n" in report

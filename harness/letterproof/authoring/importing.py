@@ -15,17 +15,21 @@ from letterproof.suite.writing import file_yaml
 
 # Where a pair has both, .ans is the answer and .out is what some program printed.
 _ANSWERS = (".ans", ".out")
+_CRLF = (
+    "Some answers end their lines with CRLF, which programs here do not print."
+    " Unless you mean that, convert the files (dos2unix) and import them again."
+)
 
 
 @dataclass(frozen=True)
 class Imported:
     cases: int
     left_out: list[str]
-    advice: str = ""
+    advice: list[str]
 
 
 def import_pairs(source: Path, out: Path) -> Imported:
-    files, left_out, largest_answer = {}, [], 0
+    files, left_out, largest_answer, has_crlf = {}, [], 0, False
     for name, found in _candidates(source).items():
         answer = next((found[suffix] for suffix in _ANSWERS if suffix in found), None)
         if ".in" not in found or not answer:
@@ -44,6 +48,7 @@ def import_pairs(source: Path, out: Path) -> Imported:
         usable = is_transcript_name(f"{Path(name).name}.yaml")
         files[out / f"{name}{'' if usable else '-case'}.yaml"] = content
         largest_answer = max(largest_answer, len(printed))
+        has_crlf = has_crlf or b"\r\n" in printed
     if not files:
         raise InputError(
             f"{shown(source)}: no NAME.in with a NAME.out or NAME.ans beside it",
@@ -54,7 +59,8 @@ def import_pairs(source: Path, out: Path) -> Imported:
             raise InputError(f"{shown(path)} exists", "Remove it, or name another --out.")
     for path, content in files.items():
         write_whole(path, content)
-    return Imported(len(files), left_out, _make_room(out, largest_answer))
+    advice = [_make_room(out, largest_answer), _CRLF if has_crlf else ""]
+    return Imported(len(files), left_out, list(filter(None, advice)))
 
 
 def _candidates(source: Path) -> dict[str, dict[str, Path]]:

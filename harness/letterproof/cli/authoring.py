@@ -120,6 +120,7 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
 @click.option("--out", required=True, metavar="DIR", help="Where the transcripts go.")
 def import_(path: str, out: str) -> int:
     """Turn each NAME.in with a NAME.out or NAME.ans, under PATH, into an io: pipe case."""
+    import shlex
     from pathlib import Path
 
     from letterproof.authoring.importing import import_pairs
@@ -129,6 +130,7 @@ def import_(path: str, out: str) -> int:
     imported = import_pairs(Path(path), Path(out))
     console.say(f"Wrote {counted(imported.cases, 'case')} to {out}.")
     console.say(*(f"Left out: {why}" for why in imported.left_out))
-    if imported.advice:
-        console.warn(imported.advice)
+    for advice in imported.advice:
+        console.warn(advice)
+    console.say("Next:", f"  letterproof grade {shlex.quote(out)} SUBMISSIONS --out results")
     return 0

@@ -14,11 +14,14 @@ _MOST_LISTED = 50
 
 def tell(summary: Summary, out: str) -> None:
     roster, standings = summary.roster, summary.standings.values()
+    checked = f"{summary.checked} run this time"
+    if summary.checked < len(roster.handins):
+        checked += " (the rest are unchanged or identical)"
     verdicts = Counter(standing["verdict"] for standing in standings)
     print(
         f"{counted(len(roster.handins), 'student')} ({roster.layout}; sandbox: {summary.sandbox})"
     )
-    print(f"{verdicts['pass']} passed, {verdicts['fail']} failed; {summary.checked} run this time")
+    print(f"{verdicts['pass']} passed, {verdicts['fail']} failed; {checked}")
     _list(
         "No score, because the grading itself failed; the report says why",
         [standing["student"] for standing in standings if standing["score"] is None],

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
@@ -23,7 +24,17 @@ def all_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _serve(line: Connection, suite: Suite, containment: Containment, fail_fast: bool) -> None:
+def _core_for(worker: int, workers: int) -> int | None:
+    """A dialogue is strictly turn by turn, so on a full machine it is quickest on one core."""
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return cores[worker % len(cores)] if cores and workers % len(cores) == 0 else None
+
+
+def _serve(
+    line: Connection, suite: Suite, containment: Containment, fail_fast: bool, core: int | None
+) -> None:
+    if sys.platform == "linux" and core is not None:
+        os.sched_setaffinity(0, {core})
     # Ctrl-C is the main process's to answer; it then ends us, and we clean up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -66,7 +77,8 @@ def check_all(
                 yield from finished()
             if not idle:
                 ours, theirs = context.Pipe()
-                arguments = (theirs, suite, containment, fail_fast)
+                core = _core_for(len(processes), workers)
+                arguments = (theirs, suite, containment, fail_fast, core)
                 processes[ours] = context.Process(target=_serve, args=arguments)
                 processes[ours].start()
                 theirs.close()

@@ -52,7 +52,7 @@ def dialogue_before(
     if transcript.channel is Channel.PIPE:
         typed = transcript.steps[0].input
         text = shorten(decode(typed), _KEPT_OF_A_TURN) if isinstance(typed, bytes) else ""
-        return (Turn(text.removesuffix("\n"), "input"),) if text else ()
+        return (Turn(text.removesuffix("\n"), "piped"),) if text else ()
     first = max(0, index - kept)
     turns = [Turn("", "gap")] if first else []
     exchanges = transcript.exchanges

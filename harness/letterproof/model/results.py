@@ -53,7 +53,7 @@ class Turn:
     """A piece of dialogue: what was printed, or what was typed."""
 
     text: str
-    kind: str = "output"  # or "input", "eof" or "gap"
+    kind: str = "output"  # or "input", "piped", "eof" or "gap"
 
 
 @dataclass(frozen=True)

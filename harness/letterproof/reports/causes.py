@@ -7,6 +7,8 @@ from letterproof.model.results import CaseResult, Verdict
 from letterproof.reports.excerpt import differing_lines
 
 _SAME_WHATEVER_THE_LINE = ("waits-for-more", "unread-rest")
+# One slip in a prompt, where each case's own answer goes on in the same line.
+_SAME_WHATEVER_FOLLOWS = ("whitespace", "final-newline", "spelling")
 
 
 def cause(case: CaseResult) -> tuple[str, ...]:
@@ -22,7 +24,9 @@ def cause(case: CaseResult) -> tuple[str, ...]:
     if case.hints and case.hints[0].kind in _SAME_WHATEVER_THE_LINE:
         return case.verdict.value, re.sub(r'".*"', "", case.hints[0].text)
     # A count that is off by one is the same mistake in every case.
-    lines = (re.sub(r"\d+", "0", line) for line in differing_lines(difference)[:2])
+    lines = [re.sub(r"\d+", "0", line) for line in differing_lines(difference)[:2]]
+    if case.hints and case.hints[0].kind in _SAME_WHATEVER_FOLLOWS:
+        return case.verdict.value, case.hints[0].text, lines[0][:20]
     return case.verdict.value, *lines
 
 

@@ -1,6 +1,6 @@
 """Expected against actual, with the first difference marked and nothing invisible."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from letterproof.model.results import Difference, Turn
 from letterproof.model.text import columns, inert, spell
@@ -13,6 +13,12 @@ _OPEN, _CLOSE = "\u2039", "\u203a"
 _GUTTER = len("  expected | ")
 LINES_BEFORE = 10
 _LINES_AFTER = 3
+_TYPED: dict[str, Callable[[str], str]] = {
+    "input": lambda text: f"{text}\n",
+    "eof": lambda _: "(Ctrl-D)\n",
+    # With no prompt before it, piped input would look like output.
+    "piped": lambda text: "".join(f"input  | {line}\n" for line in text.split("\n")),
+}
 
 
 def _cell(character: str, marked: bool) -> str:
@@ -111,7 +117,7 @@ def screen(turns: Sequence[Turn], width: int, most: int = LINES_BEFORE) -> list[
         if turn.kind == "gap":
             lines += [[("faint", CUT)], []]
             continue
-        text = {"input": turn.text + "\n", "eof": "(Ctrl-D)\n"}.get(turn.kind, turn.text)
+        text = _TYPED[turn.kind](turn.text) if turn.kind in _TYPED else turn.text
         style = "" if turn.kind == "output" else "typed"
         for number, piece in enumerate(text.split("\n")):
             lines += [[]] * bool(number)

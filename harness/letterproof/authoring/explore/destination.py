@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from letterproof.suite.discovery import require_writable
 from letterproof.model.assignment import MB, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_text, shown, write_whole
 from letterproof.model.transcript import Transcript
-from letterproof.suite.discovery import is_transcript_name, load_suite
+from letterproof.suite.discovery import is_transcript_name, load_suite, require_writable
 from letterproof.suite.writing import file_yaml, quoted
 
 _HEADER = "Written by letterproof explore, which replaces this file when it is run again."
