@@ -5,7 +5,15 @@ import os
 import sys
 import tempfile
 
-BENCHMARKS = ("start_up", "one_case", "whole_class", "under_load", "class_size", "large_diff")
+BENCHMARKS = (
+    "start_up",
+    "one_case",
+    "whole_class",
+    "under_load",
+    "class_size",
+    "large_diff",
+    "exploring",
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

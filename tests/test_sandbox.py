@@ -1,6 +1,7 @@
 """Both back ends, as root and not, against a canary file, a listener and a process of our own."""
 
 import os
+import platform
 import select
 import shutil
 import socket
@@ -12,7 +13,7 @@ import pytest
 
 import letterproof
 from letterproof.model.errors import HarnessError
-from letterproof.programs.sandbox import landlock
+from letterproof.programs.sandbox import landlock, seccomp
 from letterproof.programs.sandbox.base import Unconfined
 from letterproof.programs.sandbox.choice import BACK_ENDS, try_back_end
 from letterproof.programs.sandbox.trial import GUARDS, guards_that_hold
@@ -255,3 +256,19 @@ def test_without_a_sandbox_grade_refuses_and_check_warns(tmp_path):
 def test_doctor_tries_every_guard(back_end):
     report = cli("doctor").stdout.partition(f"Under {back_end}")[2].partition("\n\n")[0]
     assert report.count("  yes  ") == len(GUARDS) + 3
+
+
+@pytest.mark.parametrize(
+    ("column", "header"), [(0, "asm/unistd_64.h"), (1, "asm-generic/unistd.h")]
+)
+def test_the_filters_numbers_are_the_kernels(column, header):
+    require(platform.machine() == "x86_64", "x86-64")
+    names = "\n".join(f"__NR_{name}" for name in seccomp._NUMBERS)
+    expanded = subprocess.check_output(
+        ["gcc", "-E", "-P", "-include", header, "-"], input=names, text=True
+    )
+    for (name, numbers), found in zip(seccomp._NUMBERS.items(), expanded.split(), strict=True):
+        if found.isdigit():
+            assert numbers[column] == int(found), name
+        else:  # absent from this machine type, or from 424 on, where all types agree
+            assert numbers[column] is None or numbers[0] == numbers[1] >= 424, name

@@ -1,6 +1,5 @@
 """Reading a CSV file as spreadsheets save it, and changing a cell but no other byte."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,16 +9,9 @@ from pathlib import Path
 
 from letterproof.model.assignment import MB
 from letterproof.model.errors import InputError
-from letterproof.model.files import encoding_of, read_bytes, shown
+from letterproof.model.files import mark_and_encoding, read_bytes, shown
 
 _LARGEST = 16 * MB
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
 
@@ -139,8 +131,7 @@ def _decoded(path: Path, any_code_page: bool) -> tuple[str, str, bytes]:
     content = read_bytes(path, _LARGEST)
     if content.startswith(_WORKBOOKS):
         raise InputError(f"{shown(path)} is a workbook, not a CSV file", _SAVE_AS)
-    marked = ((mark, name) for mark, name in _MARKS if content.startswith(mark))
-    mark, likely = next(marked, (b"", encoding_of(content)))
+    mark, likely = mark_and_encoding(content)
     for encoding in (likely, "cp1252") if likely == "utf-8" and not mark else (likely,):
         errors = "surrogateescape" if any_code_page and encoding == "cp1252" else "strict"
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from letterproof.exports.bundle import script, suite_files, tool_files
+from letterproof.grading.preflight import graded_cases
 from letterproof.model.assignment import Suite
 from letterproof.model.files import replacing
 
@@ -19,7 +20,7 @@ def export_gradescope(suite: Suite, out: Path) -> None:
     files = {
         "setup.sh": replace(setup, content=setup.content.replace(b"JAVA", java)),
         "run_autograder": script("run_autograder"),
-        **suite_files(suite, [case for case in suite.transcripts if case.graded]),
+        **suite_files(suite, graded_cases(suite)),
         **tool_files("letterproof.exports.autograder"),
     }
     with replacing(out) as stream, ZipFile(stream, "w") as archive:

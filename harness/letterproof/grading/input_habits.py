@@ -8,12 +8,12 @@ from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Hint
 from letterproof.model.text import decode, inert
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Transcript
+from letterproof.programs.c_language import without_comments
 from letterproof.programs.commands import C_SUFFIXES, CPP_SUFFIXES
 from letterproof.programs.host import Host
 from letterproof.programs.play import play
 from letterproof.programs.program import Program
 
-_COMMENT_OR_STRING = re.compile(r"""//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*"|'\\?.')""", re.DOTALL)
 _SCANF_ENDING_IN_SPACE = re.compile(
     r'\b(?:scanf\s*\(|fscanf\s*\(\s*stdin\s*,)\s*("(?:\\.|[^"\\\n]){1,60}?(?:\\[nt]| )")\s*[,)]'
 )
@@ -78,7 +78,7 @@ def input_habit(
 def _waits_for_more(sources: Files) -> Hint:
     for name, file in sources.items():
         if name.endswith(C_SUFFIXES + CPP_SUFFIXES):
-            code = _COMMENT_OR_STRING.sub(_without_comment, decode(file.content))
+            code = without_comments(decode(file.content), keep_literals=True)
             if match := _SCANF_ENDING_IN_SPACE.search(code):
                 line = code.count("\n", 0, match.start()) + 1
                 return Hint(
@@ -88,7 +88,3 @@ def _waits_for_more(sources: Files) -> Hint:
                     " makes scanf read on until you type something else.",
                 )
     return Hint("waits-for-more", "The program waits for more input before it answers this line.")
-
-
-def _without_comment(match: re.Match[str]) -> str:
-    return match[1] or "\n" * match[0].count("\n")

@@ -13,6 +13,7 @@ from letterproof.model.results import Outcome
 from letterproof.model.submission import Submission
 from letterproof.model.transcript import Step, Transcript
 from letterproof.programs.build import build, run_tool, succeeded
+from letterproof.programs.c_language import is_compiler
 from letterproof.programs.commands import C_SUFFIXES, CPP_SUFFIXES, SOURCE_SUFFIXES, sources
 from letterproof.programs.host import Host
 from letterproof.reports.styled import as_text
@@ -79,7 +80,7 @@ def _require_sound_build(host: Host, assignment: Assignment) -> None:
     compiler, *options = assignment.build or ("gcc",)
     options = [word for word in options if word.startswith(("-std", "-ansi", "-D", "-I"))]
     for name in sources(assignment.provide, C_SUFFIXES + CPP_SUFFIXES):
-        if not ("cc" in compiler or "++" in compiler) or "-I" in options:
+        if not is_compiler(compiler) or "-I" in options:
             return
         outcome, _ = build(host, (compiler, *options, "-fsyntax-only", name), assignment.provide)
         # A missing header may be one that students write.
@@ -90,16 +91,21 @@ def _require_sound_build(host: Host, assignment: Assignment) -> None:
 def _same_build(assignment: Assignment, name: str) -> tuple[str, ...]:
     compiler, *words = assignment.build or ("",)
     is_cpp = "++" in compiler
-    if name != ("main.cpp" if is_cpp else "main.c") or not (is_cpp or "cc" in compiler):
+    if name != ("main.cpp" if is_cpp else "main.c") or not is_compiler(compiler):
         return ()
     prefixes = ("-std", "--", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
     options = [w for w in words if w.startswith(prefixes) and not w.startswith(("-Wl", "-Werror"))]
     return compiler, name, *options, "-o", "a.out"
 
 
-def require_passing_reference(suite: Suite) -> None:
-    if not any(transcript.graded for transcript in suite.transcripts):
+def graded_cases(suite: Suite) -> tuple[Transcript, ...]:
+    if not (graded := tuple(case for case in suite.transcripts if case.graded)):
         raise InputError("the suite has no graded case", 'Remove "graded: false" from some.')
+    return graded
+
+
+def require_passing_reference(suite: Suite) -> None:
+    graded_cases(suite)
     if suite.assignment.reference and not (result := check_own_program(suite)).passed:
         kind = HarnessError if result.verdict is Outcome.ERROR else InputError
         raise kind(

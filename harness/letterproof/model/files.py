@@ -67,12 +67,16 @@ def read_text(path: Path, most: int) -> str:
         ) from None
 
 
+def mark_and_encoding(content: bytes) -> tuple[bytes, str]:
+    """The byte-order mark, if any, and the encoding of what follows it."""
+    marked = ((mark, encoding) for mark, _, encoding in _MARKS if content.startswith(mark))
+    return next(marked, (b"", encoding_of(content)))
+
+
 def encoded_like(original: bytes, text: str) -> bytes:
-    """The text, with the encoding and the byte-order mark of the file that it came from."""
-    for mark, _, encoding in _MARKS:
-        if original.startswith(mark):
-            return mark + text.encode(encoding)
-    return text.encode(encoding_of(original))
+    """The text, saved as the file that it came from was."""
+    mark, encoding = mark_and_encoding(original)
+    return mark + text.encode(encoding)
 
 
 def stays_inside(name: str) -> bool:

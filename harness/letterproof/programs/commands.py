@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode
+from letterproof.programs.c_language import without_comments
 from letterproof.programs.clock import pinned_clock
 from letterproof.programs.program import Program
 
@@ -100,9 +101,9 @@ def _entry_point(names: list[str], files: Files, mark: str) -> str:
 
 
 def _class_name(source: str, files: Files) -> str:
-    text = re.sub(r'(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', " ", _source_text(source, files))
+    text = without_comments(_source_text(source, files), keep_literals=False)
     name, depth = PurePosixPath(source).stem, 0
-    for token in re.finditer(r"'.'|[{}]|\b(?:class|enum|record)\s+(\w+)|\bvoid\s+main\s*\(", text):
+    for token in re.finditer(r"[{}]|\b(?:class|enum|record)\s+(\w+)|\bvoid\s+main\s*\(", text):
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if token[1] and depth == 0:
             name = token[1]

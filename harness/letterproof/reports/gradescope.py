@@ -30,6 +30,7 @@ def gradescope_results(full: Result) -> dict[str, Any]:
         passed = case.verdict is Verdict.PASS
         return {
             "name": inert(case.name),
+            "name_format": "text",
             "score": worth * passed,
             "max_score": worth,
             "status": "passed" if passed else "failed",

@@ -41,7 +41,7 @@ def play_word(host: Host, program: Program, inputs: Sequence[bytes], word: Word)
         ending = "crashes" if recording.ending is Ending.SIGNALLED else "ends"
         raise InputError(
             f"the reference {ending} before it reads any input, having printed {_brief(last)}",
-            "There is nothing to explore. Try it by hand with: letterproof run SUITE",
+            'There is nothing to explore. If it needs a data file, list that under "provide".',
         )
     # Whether output gets out just before a crash is not to be relied on.
     final = Reply(b"" if recording.ending is Ending.SIGNALLED else last, _AFTER[recording.ending])

@@ -8,6 +8,7 @@ from pathlib import Path
 from letterproof.authoring.strength.mutants import Mutant, files_to_mutate, mutants_of
 from letterproof.grading.check import check_submission
 from letterproof.grading.containment import view_for
+from letterproof.grading.preflight import graded_cases
 from letterproof.grading.submissions import load_submission
 from letterproof.grading.workers import all_cores, check_all
 from letterproof.model.assignment import Suite
@@ -93,10 +94,8 @@ def _all_mutants(suite: Suite, source: Path, solution: Submission) -> list[Mutan
 
 def _graded_cases_only(suite: Suite) -> Suite:
     """Without the rules either: a mutant that only draws a warning says nothing of the cases."""
-    graded = tuple(transcript for transcript in suite.transcripts if transcript.graded)
-    if not graded:
-        raise InputError("the suite has no graded case", 'Remove "graded: false" from some.')
-    return replace(suite, transcripts=graded, assignment=replace(suite.assignment, rules=()))
+    assignment = replace(suite.assignment, rules=())
+    return replace(suite, transcripts=graded_cases(suite), assignment=assignment)
 
 
 def _require_pass(

@@ -8,6 +8,7 @@ from letterproof.grading.crashes.sanitizer_reports import FRAME_FORMAT
 from letterproof.grading.preparing import Prepared
 from letterproof.model.assignment import MB, Assignment, Command
 from letterproof.programs.build import build
+from letterproof.programs.c_language import is_compiler
 from letterproof.programs.commands import (
     C_SUFFIXES,
     CPP_SUFFIXES,
@@ -17,7 +18,6 @@ from letterproof.programs.commands import (
 from letterproof.programs.host import Host
 from letterproof.programs.program import Program
 
-_COMPILER = re.compile(r"(.*-)?(gcc|g\+\+|cc|c\+\+|clang|clang\+\+)(-[\d.]+)?")
 _IN_THE_WAY = re.compile(r"-s|-static(-pie)?|-flto.*|-f(no-)?sanitize.*")
 # The replay must get past a harmless error to reach the crash, so no check may be fatal.
 _FLAGS = (
@@ -38,7 +38,7 @@ def sanitized(host: Host, assignment: Assignment, prepared: Prepared) -> Program
     command, run = prepared.build_command, prepared.program.command
     if os.path.basename(command[0]) == "make" and run[0].startswith("./"):
         command = _in_place_of_make(prepared, run[0])
-    if not _COMPILER.fullmatch(os.path.basename(command[0])):
+    if not is_compiler(command[0]):
         return None
     kept = (word for word in command if not _IN_THE_WAY.fullmatch(word))
     outcome, files = build(host, (*kept, *_FLAGS), prepared.sources)

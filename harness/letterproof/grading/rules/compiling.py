@@ -12,6 +12,7 @@ from letterproof.grading.rules.findings import CannotCheck, Finding
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.text import encode, shorten
 from letterproof.programs.build import BUILD_LIMITS, run_tool, succeeded
+from letterproof.programs.c_language import is_compiler
 from letterproof.programs.commands import C_SUFFIXES, CPP_SUFFIXES, as_argument
 from letterproof.programs.host import Host
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from letterproof.grading.rules.debug_info import DebugInfo
     from letterproof.grading.rules.object_code import ObjectCode
 
-_COMPILER = re.compile(r"(?:.*-)?(?:gcc|cc|clang|[gc]\+\+|clang\+\+)(?:-[\d.]+)?")
 _WITH_VALUE = ("-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 _DIALECT = (
     "-std=", "--std=", "-ansi", "-trigraphs", "-pthread", "-fopenmp", "-fpermissive",
@@ -61,7 +61,7 @@ def compile_sources(
     host: Host, assignment: Assignment, prepared: Prepared, authorship: Authorship
 ) -> Compiled:
     command = prepared.build_command
-    direct = bool(command and _COMPILER.fullmatch(os.path.basename(command[0])))
+    direct = bool(command) and is_compiler(command[0])
     sources = _sources(assignment, prepared, authorship, direct)
     if not sources:
         return Compiled(problem="it needs C or C++ source that the build compiles")

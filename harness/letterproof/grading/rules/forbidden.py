@@ -7,12 +7,11 @@ from letterproof.grading.rules.authorship import Authorship
 from letterproof.grading.rules.compiling import Compiled, Unit
 from letterproof.grading.rules.findings import CannotCheck, Finding
 from letterproof.grading.rules.symbol_names import is_standard_cpp, written_names
+from letterproof.model.text import decode
+from letterproof.programs.c_language import without_comments
 
 # The compiler calls these by itself, to copy a struct or to clear an array.
 _IMPLICIT = ("memcpy", "memmove", "memset", "memcmp")
-_COMMENT_OR_STRING = re.compile(
-    rb"""(?s)//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'"""
-)
 
 
 def forbidden_uses(
@@ -40,10 +39,9 @@ def forbidden_uses(
 
 
 def _is_written(name: str, authorship: Authorship) -> bool:
-    word = re.compile(rb"\b(?:__builtin_)?%b\b" % name.encode())
-    return any(
-        word.search(_COMMENT_OR_STRING.sub(b" ", f.content)) for f in authorship.own.values()
-    )
+    word = re.compile(rf"\b(?:__builtin_)?{name}\b")
+    texts = (decode(file.content) for file in authorship.own.values())
+    return any(word.search(without_comments(text, keep_literals=False)) for text in texts)
 
 
 def _uses(
