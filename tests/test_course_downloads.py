@@ -381,3 +381,10 @@ def test_a_link_in_place_of_a_receipt_is_not_followed():
     path = on_disk({f"Lab_al{AT}_game.c": RIGHT})
     os.symlink(write("canary", "Name: Canary (al)\n").absolute(), path / f"Lab_al{AT}.txt")
     assert who(find_class(path, GAME)) == [("al", "al")]
+
+
+def test_canvas_work_is_late_if_any_graded_file_is():
+    for name in ("io_LATE_109_5012_main.c", "io_109_5013_notes.txt"):
+        write(f"download/{name}", "text")
+    [handin] = find_class(Path("download"), Assignment("", Path()), layout="canvas").handins
+    assert handin.marked_late

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from letterproof.programs.sandbox.choice import choose
+from letterproof.programs.sandbox.view import view_of_machine
 from letterproof.suite.discovery import load_suite
 from support import (
     AS_NOBODY,
     MISSING_SPACE,
     RIGHT,
+    ROOT,
     c_source,
     cli,
     compiled,
@@ -50,14 +53,9 @@ def suite(public_folder):
 @pytest.fixture(scope="module")
 def python_310():
     """The folder of a bare Python 3.10."""
-    for python in (
-        *Path.home().glob(".pyenv/versions/3.10*/bin/python3"),
-        shutil.which("python3.10"),
-    ):
-        if (
-            python
-            and subprocess.run([python, "-V"], capture_output=True, check=False).returncode == 0
-        ):
+    places = (*ROOT.glob("build/python3.10/bin"), *Path.home().glob(".pyenv/versions/3.10*/bin"))
+    for python in filter(None, (*(p / "python3" for p in places), shutil.which("python3.10"))):
+        if subprocess.run([python, "-V"], capture_output=True, check=False).returncode == 0:
             return Path(python).resolve().parent
     return require(False, "Python 3.10")
 
@@ -82,14 +80,14 @@ def autograder(request, suite, python_310, public_folder):
         subprocess.run(["./run_autograder"], cwd="autograder", env=environment, check=True)
         return json.loads(Path("autograder/results/results.json").read_text())
 
-    run.is_sandboxed = request.param == "sandbox"
+    run.sandbox = choose(view_of_machine()).name if request.param == "sandbox" else "other-user"
     return run
 
 
 def test_gradescope_scores_and_hides(autograder):
     right = autograder(DOUBLE)
     assert (right["score"], right["output_format"]) == (10, "text"), right
-    assert (right["extra_data"]["sandbox"] != "other-user") == autograder.is_sandboxed
+    assert right["extra_data"]["sandbox"] == autograder.sandbox
     assert [(t["name"], t["status"], t["score"]) for t in right["tests"]] == [
         ("One", "passed", 5),
         ("Hidden case 1", "passed", 5),

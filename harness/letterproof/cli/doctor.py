@@ -11,6 +11,7 @@ def doctor() -> int:
     from letterproof.cli import console
     from letterproof.model.errors import HarnessError
     from letterproof.model.text import inert
+    from letterproof.programs.host import Host
     from letterproof.programs.sandbox.choice import BACK_ENDS, choose, try_back_end
     from letterproof.programs.sandbox.trial import GUARDS, limits_that_hold
     from letterproof.programs.sandbox.view import view_of_machine
@@ -23,6 +24,8 @@ def doctor() -> int:
     view = view_of_machine()
     console.show([[("strong", "This machine")]])
     row(kernel_answers(), "the kernel says when a program waits for input")
+    with Host() as host:
+        row(all(limits_that_hold(host).values()), "your own programs run, within their limits")
     for tool in ("gcc", "g++", "javac", "python3"):
         path = shutil.which(tool, path=":".join(map(str, view.programs)))
         row(path, path or tool)

@@ -116,6 +116,11 @@ class _Students:
                 self._exact[name].add(handin.key)
                 self._folded[_fold(name)].add(handin.key)
         self._spelling = {_fold(name): name for name in self._exact}
+        self._for_the_absent = (
+            "add an empty folder or remove the row"
+            if roster.layout == "plain"
+            else f"remove the row and enter the grade in {roster.layout}"
+        )
         self._keys = {handin.key for handin in roster.handins}
 
     def key_of(self, name: str) -> str:
@@ -136,7 +141,7 @@ class _Students:
             raise InputError(
                 f'no student "{name}" is among the submissions',
                 f"{guess}Write a name or an id as grades.csv has it. For a student who has handed "
-                "in nothing, add an empty folder or remove the row.",
+                f"in nothing, {self._for_the_absent}.",
             )
         return min(keys)
 

@@ -66,7 +66,8 @@ def _handin(uploads: Sequence[_Upload], assignment: Assignment) -> Handin:
     files = [(in_its_folder(real[u.original], assignment), u.node) for u in uploads if u.attachment]
     typed = [(u.original, u.node) for u in uploads if not u.attachment]
     handin = gathered(newest.student or newest.id, newest.id, files, typed)
-    return replace(handin, marked_late=newest.late)
+    graded = (u for u in uploads if u.node.entry in handin.entries.values())
+    return replace(handin, marked_late=any(u.late for u in graded) or newest.late)
 
 
 def _readings(node: Node) -> list[_Upload]:

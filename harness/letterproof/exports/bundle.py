@@ -52,7 +52,10 @@ def _licences() -> Iterator[tuple[str, File]]:
 
 def libraries_too_new() -> list[str]:
     """Those installed here that the oldest supported Python cannot run."""
-    needs = {name: metadata.metadata(name)["Requires-Python"] or "" for name in _LIBRARIES.values()}
+    needs = {
+        name: str(metadata.metadata(name).json.get("requires_python"))
+        for name in _LIBRARIES.values()
+    }
     return [
         name
         for name, need in needs.items()

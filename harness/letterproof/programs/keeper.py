@@ -135,8 +135,7 @@ class Keeper:
         try:
             os.chdir(self.settings["folder"])
             environment = self.settings["environment"] | launch["environment"]
-            start = self.spawn if self.settings["spawns"] else self.fork
-            program = start(launch["path"], launch["command"], environment, descriptors)
+            program = self.start(launch["path"], launch["command"], environment, descriptors)
         except OSError as error:
             return {"error": error.strerror}
         finally:
@@ -147,6 +146,13 @@ class Keeper:
         finally:
             self.kill_all(program)
         return {"status": status, "cpu": self.cpu, "memory": self.memory}
+
+    def start(self, *launch: Any) -> int:
+        if self.settings["spawns"]:
+            # A Python built for an old C library, as conda's is, cannot spawn into a new session.
+            with contextlib.suppress(NotImplementedError):
+                return self.spawn(*launch)
+        return self.fork(*launch)
 
     def spawn(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
         """A millisecond quicker than a fork, but nothing can be done on the way."""
