@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+import letterproof
+from letterproof.programs import link
 from support import (
     LETTERPROOF,
     MISSING_SPACE,
@@ -286,3 +288,22 @@ def test_a_changed_readable_file_regrades(tmp_path):
         write("include/f.h", f"#define FACTOR {factor}")
         grade()
         assert scores() == {"ada": score}
+
+
+def test_feedback_does_not_say_that_hidden_cases_timed_out():
+    hidden = [case | {"hidden": True} for case in CASES[:3]]
+    suite_of(*hidden, CASES[3], settings=SETTINGS + "limits: {cpu: 0.1}")
+    hand_in("ada", DOUBLE + "while (n < 9);")
+    grade()
+    feedback = Path("out/feedback/ada.txt").read_text()
+    assert ('"Twice 40"' in feedback, "timeout" in feedback) == (True, False)
+
+
+def test_a_kill_for_want_of_memory_is_not_the_students_crash(monkeypatch):
+    suite, killed = suite_of(dialogue("")), ["sh", "-c", "kill -KILL $$"]
+    assert letterproof.check(suite, command=killed).cases[0].verdict == "crash"
+    # Really exhausting memory could kill anything here, so only the kernel's count is staged.
+    monkeypatch.setattr(link, "out_of_memory_kills", iter([b"0", b"1"]).__next__)
+    result = letterproof.check(suite, command=killed)
+    assert (result.verdict, result.score) == ("error", None)
+    assert "out of memory" in result.cases[0].reason

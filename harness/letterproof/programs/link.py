@@ -10,7 +10,7 @@ from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
 from letterproof.programs import keeper
 from letterproof.programs.commands import PYTHON
-from letterproof.programs.tasks import read
+from letterproof.programs.tasks import out_of_memory_kills, read
 
 
 class KeeperLink:
@@ -28,6 +28,7 @@ class KeeperLink:
                 start_new_session=True,
             )
         self.pid = self._process.pid
+        self._kills_before = out_of_memory_kills()
         try:
             self.send(settings)
             self.receive()
@@ -48,6 +49,10 @@ class KeeperLink:
             return keeper.receive(self.channel)[0]
         except (EOFError, ConnectionError):
             raise self._death() from None
+
+    def require_memory_lasted(self) -> None:
+        if out_of_memory_kills() != self._kills_before:
+            raise HarnessError("the machine ran out of memory", "Try again, or with fewer --jobs.")
 
     @property
     def is_open(self) -> bool:

@@ -96,6 +96,8 @@ class Run:
             self.ending = Ending.CPU_LIMIT  # its orphans used it up
         elif not stopped_for:
             code = os.waitstatus_to_exitcode(report["status"])
+            if code:  # not only SIGKILL: gcc or a shell just fails when its child is killed
+                self._link.require_memory_lasted()
             if os.path.basename(self._name) in _SHELLS and code - 128 in _CRASHES:
                 code = 128 - code  # how a shell reports its child's crash
             self.status = abs(code)

@@ -39,6 +39,11 @@ def read(path: str) -> bytes:
         return b""
 
 
+def out_of_memory_kills() -> bytes:
+    """Changes when the kernel kills any process for want of memory."""
+    return read("/proc/vmstat").partition(b"oom_kill ")[2].partition(b"\n")[0]
+
+
 def _fields(stat: bytes) -> list[bytes]:
     """The fields of a `stat` file from the third on. The name before them may hold anything."""
     return stat[stat.rfind(b")") + 2 :].split(maxsplit=22)

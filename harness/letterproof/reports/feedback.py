@@ -19,7 +19,15 @@ def for_student(result: Result) -> Result:
     """The result with nothing left of each hidden case but whether it passed."""
     numbers = count(1)
     cases = (_redacted(case, next(numbers)) if case.hidden else case for case in result.cases)
+    if any(case.hidden and case.verdict is Verdict.TIMEOUT for case in result.cases):
+        cases = (_without_cause(case) for case in cases)
     return replace(result, cases=tuple(cases))
+
+
+def _without_cause(case: CaseResult) -> CaseResult:
+    """The reason for skipping a case would say how the hidden ones failed."""
+    was_cut_off = case.graded and case.verdict is Verdict.SKIPPED
+    return replace(case, reason="Not run after earlier failures.") if was_cut_off else case
 
 
 def _redacted(case: CaseResult, number: int) -> CaseResult:
