@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from letterproof.classroom.final_grade import final_grade
 from letterproof.courses.adjustments import TEMPLATE, read_adjustments
 from letterproof.courses.sheets import read_sheet
-from letterproof.grading.final_grade import final_grade
 from letterproof.model.adjustment import Adjustment
 from letterproof.model.assignment import Assignment
 from letterproof.model.deadline import parse_late_policy, parse_moment

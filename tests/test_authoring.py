@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import letterproof
 from letterproof.authoring.record import record
-from letterproof.grading.cases import run_case
 from letterproof.model.assignment import File, Limits
 from letterproof.model.transcript import Script, Step, Transcript
-from letterproof.programs.host import Host
-from letterproof.programs.program import Program
+from letterproof.runner.cases import run_case
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import load_suite
 from letterproof.suite.editing import with_transcripts
 from letterproof.suite.writing import file_yaml

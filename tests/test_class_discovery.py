@@ -15,8 +15,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from letterproof.check.intake import read_handin
 from letterproof.courses.layouts import find_class
-from letterproof.grading.submissions import read_handin
 from letterproof.model.assignment import MB, Assignment
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import stays_inside

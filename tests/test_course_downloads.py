@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from letterproof.check.intake import read_handin
 from letterproof.courses import gradescope as gradescope_module
 from letterproof.courses.layouts import find_class
-from letterproof.grading.submissions import read_handin
 from letterproof.model.assignment import Assignment
 from letterproof.model.deadline import parse_moment
 from letterproof.model.errors import InputError

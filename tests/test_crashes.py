@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.grading.cases import run_case
-from letterproof.grading.crashes import CrashFinder, rebuilding
-from letterproof.grading.crashes.signals import meaning
-from letterproof.grading.preparing import prepare
-from letterproof.grading.submissions import load_submission
+from letterproof.check.intake import load_submission
+from letterproof.languages.c.crashes import CrashFinder, rebuilding
+from letterproof.languages.c.crashes.signals import meaning
+from letterproof.languages.preparing import prepare
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint, Verdict
-from letterproof.programs.host import Host
-from letterproof.programs.sandbox.choice import BACK_ENDS, try_back_end
-from letterproof.programs.sandbox.view import view_of_machine
+from letterproof.runner.cases import run_case
+from letterproof.sandbox.choice import BACK_ENDS, try_back_end
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.view import view_of_machine
 from letterproof.suite.discovery import load_suite
 from support import c_source, dialogue, need, require, suite_of, write
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from letterproof.authoring.explore.learning import learn
+from letterproof.authoring.explore.learner import learn
 from letterproof.authoring.explore.machine import After, Reply
 from letterproof.authoring.explore.observations import Observations
 from letterproof.authoring.explore.tours import tours

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.programs.sandbox.choice import choose
-from letterproof.programs.sandbox.view import view_of_machine
+from letterproof.sandbox.choice import choose
+from letterproof.sandbox.view import view_of_machine
 from letterproof.suite.discovery import load_suite
 from support import (
     AS_NOBODY,

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import letterproof
-from letterproof.programs import link
+from letterproof.sandbox import link
 from support import (
     LETTERPROOF,
     MISSING_SPACE,

@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from letterproof.classroom.feedback_zip import write_feedback_zip
 from letterproof.courses.gradebook import fill, read_gradebook
 from letterproof.courses.sheets import read_sheet
-from letterproof.grading.feedback_zip import write_feedback_zip
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.roster import Entry, Handin, Roster

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.grading.preparing import prepare
-from letterproof.grading.rules import check_rules, compiling
-from letterproof.grading.rules.object_code import ObjectCode
-from letterproof.grading.rules.symbol_names import written_names
+from letterproof.languages.c.rules import compiling
+from letterproof.languages.c.rules.object_code import ObjectCode
+from letterproof.languages.c.rules.symbol_names import written_names
+from letterproof.languages.preparing import prepare
+from letterproof.languages.rules import check_rules
 from letterproof.model.assignment import Assignment, File, Rule, RuleKind
 from letterproof.model.submission import Submission
-from letterproof.programs.host import Host
+from letterproof.sandbox.host import Host
 from support import RIGHT, ROOT, need, write
 
 NO_GLOBALS = Rule(RuleKind.NO_GLOBALS)
@@ -277,7 +278,7 @@ def test_one_compilation_serves_all_rules_and_needs_no_dwarf(results, monkeypatc
 
 
 def test_pyelftools_is_imported_only_when_needed():
-    script = "import sys, letterproof.grading.rules; sys.exit('elftools' in sys.modules)"
+    script = "import sys, letterproof.languages.rules; sys.exit('elftools' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -13,11 +13,11 @@ import pytest
 
 import letterproof
 from letterproof.model.errors import HarnessError
-from letterproof.programs.sandbox import landlock, seccomp
-from letterproof.programs.sandbox.base import Unconfined
-from letterproof.programs.sandbox.choice import BACK_ENDS, try_back_end
-from letterproof.programs.sandbox.trial import GUARDS, guards_that_hold
-from letterproof.programs.sandbox.view import view_of_machine
+from letterproof.sandbox import landlock, seccomp
+from letterproof.sandbox.base import Unconfined
+from letterproof.sandbox.choice import BACK_ENDS, try_back_end
+from letterproof.sandbox.trial import GUARDS, guards_that_hold
+from letterproof.sandbox.view import view_of_machine
 from support import (
     AS_NOBODY,
     LETTERPROOF,

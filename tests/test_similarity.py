@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from browser import chromium, errors, scrolls_sideways, texts, visit
-from letterproof.grading.similarity import MOST_PAIRS, find_similar, require_detector
+from letterproof.classroom.similarity import MOST_PAIRS, find_similar, require_detector
 from letterproof.model.assignment import File
 from letterproof.model.errors import InputError
 from support import RIGHT, ROOT, write
@@ -101,5 +101,5 @@ def test_a_missing_detector_names_the_extra(monkeypatch):
 
 
 def test_the_detector_is_not_imported_until_it_is_used():
-    code = "import sys, letterproof.grading.similarity; print('numpy' in sys.modules)"
+    code = "import sys, letterproof.classroom.similarity; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.authoring.strength import measuring
+from letterproof.authoring.strength import trials as measuring
 from letterproof.authoring.strength.mutants import mutants_of
-from letterproof.authoring.strength.reporting import strength_object
-from letterproof.grading.containment import view_for
-from letterproof.grading.scores import unscored
-from letterproof.grading.submissions import load_submission
-from letterproof.grading.workers import check_all
-from letterproof.programs.sandbox.choice import Containment
+from letterproof.authoring.strength.report import strength_object
+from letterproof.check.intake import load_submission
+from letterproof.check.ledger import unscored
+from letterproof.check.secrets import view_for
+from letterproof.classroom.workers import check_all
+from letterproof.sandbox.choice import Containment
 from letterproof.suite.discovery import load_suite
 from support import MISSING_SPACE, RIGHT, cli, compiled, dialogue, suite_of, write
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from letterproof.grading import check as checking
+from letterproof.check import submission as checking
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.results import CaseResult, Result
 from letterproof.reports import terminal

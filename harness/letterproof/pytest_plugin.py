@@ -17,7 +17,7 @@ import pytest
 if TYPE_CHECKING:
     from letterproof.model.assignment import Suite
     from letterproof.model.transcript import Transcript
-    from letterproof.programs.host import Host
+    from letterproof.sandbox.host import Host
 
 _HOST: "pytest.StashKey[Host]" = pytest.StashKey()
 
@@ -76,12 +76,12 @@ class TranscriptTest(pytest.Item):
         self.transcript = transcript
 
     def runtest(self) -> None:
-        from letterproof.grading.cases import own_program, run_cases
         from letterproof.model.errors import InputError
         from letterproof.model.results import Verdict
-        from letterproof.programs.host import Host
         from letterproof.reports.styled import as_text
         from letterproof.reports.terminal import View, failure
+        from letterproof.runner.cases import own_program, run_cases
+        from letterproof.sandbox.host import Host
 
         command = tuple(shlex.split(self.config.getoption("letterproof_command") or ""))
         try:

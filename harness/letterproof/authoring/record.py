@@ -8,16 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from letterproof.grading.cases import own_program
+from letterproof.channels.play import play
 from letterproof.judge.transcribing import transcribe
 from letterproof.model.assignment import MB, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, shown, stays_inside
 from letterproof.model.recording import Recording
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Script, Transcript
-from letterproof.programs.host import Host
-from letterproof.programs.play import play
-from letterproof.programs.program import Program
+from letterproof.runner.cases import own_program
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import (
     built_in_suites,
     is_transcript_name,

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from letterproof.channels.play import play
 from letterproof.judge.difference import first_difference
 from letterproof.judge.heads import as_compared
 from letterproof.judge.patterns import PatternTooSlow
@@ -19,9 +20,8 @@ from letterproof.model.recording import Head
 from letterproof.model.results import Difference
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import Channel, End, Request, Step, Transcript
-from letterproof.programs.host import Host
-from letterproof.programs.play import play
-from letterproof.programs.program import Program
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import assignment_file
 from letterproof.suite.editing import with_setting, with_transcripts
 from letterproof.suite.nodes import LARGEST_FILE

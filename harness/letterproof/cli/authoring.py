@@ -14,7 +14,7 @@ def init(command: tuple[str, ...], folder: str, source: str | None) -> int:
     import shlex
     from pathlib import Path
 
-    from letterproof.authoring.starting import adopt_suite, start_suite
+    from letterproof.authoring.init import adopt_suite, start_suite
     from letterproof.cli.console import say
     from letterproof.model.text import counted
     from letterproof.suite.discovery import load_suite
@@ -67,13 +67,13 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
 
     from letterproof.authoring import record as recording
     from letterproof.cli import console
-    from letterproof.grading.cases import run_case
     from letterproof.judge.transcribing import Unrecordable
     from letterproof.model.files import write_whole
     from letterproof.model.text import counted
     from letterproof.model.transcript import Key, Script
-    from letterproof.programs.host import Host
     from letterproof.reports.terminal import View, failure
+    from letterproof.runner.cases import run_case
+    from letterproof.sandbox.host import Host
     from letterproof.suite.transcripts import read_transcripts
     from letterproof.suite.writing import file_yaml
 

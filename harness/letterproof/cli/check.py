@@ -48,9 +48,9 @@ def check_and_show(
     import json
     from pathlib import Path
 
+    from letterproof.check import submission as checking
+    from letterproof.check.ledger import NO_GRADED_CASE
     from letterproof.cli import console
-    from letterproof.grading import check as checking
-    from letterproof.grading.scores import NO_GRADED_CASE
     from letterproof.model.files import write_whole
     from letterproof.model.results import Outcome
     from letterproof.reports.json_result import result_object
@@ -81,8 +81,8 @@ def check_and_show(
 @click.pass_obj
 def run(arguments: tuple[str, ...], suite: str) -> int:
     """Run the reference of SUITE on your terminal. Its arguments follow --."""
-    from letterproof.grading.cases import own_program
-    from letterproof.programs.by_hand import run_by_hand
+    from letterproof.runner.by_hand import run_by_hand
+    from letterproof.runner.cases import own_program
     from letterproof.suite.discovery import load_suite
 
     return run_by_hand(own_program(load_suite(suite, may_be_empty=True)), arguments)

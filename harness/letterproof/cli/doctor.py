@@ -8,14 +8,14 @@ def doctor() -> int:
     """Say which sandbox, guards and tools work on this machine. Exits 3 if no sandbox does."""
     import shutil
 
+    from letterproof.channels.terminal.waiting import kernel_answers
     from letterproof.cli import console
     from letterproof.model.errors import HarnessError
     from letterproof.model.text import inert
-    from letterproof.programs.host import Host
-    from letterproof.programs.sandbox.choice import BACK_ENDS, choose, try_back_end
-    from letterproof.programs.sandbox.trial import GUARDS, limits_that_hold
-    from letterproof.programs.sandbox.view import view_of_machine
-    from letterproof.programs.waiting import kernel_answers
+    from letterproof.sandbox.choice import BACK_ENDS, choose, try_back_end
+    from letterproof.sandbox.host import Host
+    from letterproof.sandbox.trial import GUARDS, limits_that_hold
+    from letterproof.sandbox.view import view_of_machine
 
     def row(holds: object, text: str) -> None:
         mark = ("good", "  yes  ") if holds else ("bad", "  NO   ")

@@ -34,8 +34,8 @@ def explore(
     from letterproof.authoring.explore.destination import destination, free_names, save
     from letterproof.authoring.explore.summary import summary
     from letterproof.cli import console
-    from letterproof.grading.cases import own_program
     from letterproof.model.files import shown
+    from letterproof.runner.cases import own_program
     from letterproof.suite.discovery import load_suite
 
     inputs = exploring.lines_to_try(texts)

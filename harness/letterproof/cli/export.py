@@ -19,12 +19,12 @@ def export(kind: str, suite: str, out: str, sample: str | None) -> int:
     import os
     from pathlib import Path
 
+    from letterproof.check.preflight import require_passing_reference
+    from letterproof.check.secrets import require_no_server
     from letterproof.cli import console
     from letterproof.exports.bundle import libraries_too_new
     from letterproof.exports.gradescope import export_gradescope
     from letterproof.exports.student import export_student
-    from letterproof.grading.containment import require_no_server
-    from letterproof.grading.preflight import require_passing_reference
     from letterproof.model.text import counted
     from letterproof.suite.discovery import load_suite
 

@@ -33,9 +33,9 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     from dataclasses import replace
     from pathlib import Path
 
+    from letterproof.classroom.grading import Options, grade_class
     from letterproof.cli import console
     from letterproof.cli.grade_summary import tell
-    from letterproof.grading.whole_class import Options, grade_class
     from letterproof.model.deadline import parse_late_policy, parse_moment
     from letterproof.suite.discovery import load_suite
 

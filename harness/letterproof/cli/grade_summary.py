@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
+from letterproof.classroom import outputs
+from letterproof.classroom.grading import Summary
 from letterproof.cli import console
-from letterproof.grading import outputs
-from letterproof.grading.whole_class import Summary
 from letterproof.model.text import counted
 
 _MOST_LISTED = 50

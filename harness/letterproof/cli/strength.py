@@ -17,8 +17,8 @@ def strength(suite: str, source: str, as_json: bool, jobs: int | None, no_sandbo
     import json
     from pathlib import Path
 
-    from letterproof.authoring.strength.measuring import Fate, measure
-    from letterproof.authoring.strength.reporting import strength_object, strength_report
+    from letterproof.authoring.strength.report import strength_object, strength_report
+    from letterproof.authoring.strength.trials import Fate, measure
     from letterproof.cli import console
     from letterproof.suite.discovery import load_suite
 

@@ -23,9 +23,9 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
 
     from letterproof.authoring import update as updating
     from letterproof.cli import console
-    from letterproof.grading.cases import is_the_reference, own_program
     from letterproof.model.files import shown
     from letterproof.model.text import counted
+    from letterproof.runner.cases import is_the_reference, own_program
     from letterproof.suite.discovery import load_suite, require_writable
 
     loaded = load_suite(suite)

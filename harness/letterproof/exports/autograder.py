@@ -5,19 +5,19 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from letterproof.grading import preflight
-from letterproof.grading.check import check_submission
-from letterproof.grading.containment import view_for
-from letterproof.grading.scores import unscored
-from letterproof.grading.submissions import load_submission
+from letterproof.check import preflight
+from letterproof.check.intake import load_submission
+from letterproof.check.ledger import unscored
+from letterproof.check.secrets import view_for
+from letterproof.check.submission import check_submission
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import LetterproofError
 from letterproof.model.files import write_whole
 from letterproof.model.results import Outcome, Result
-from letterproof.programs.sandbox.choice import NoSandbox, as_other_user, choose
 from letterproof.reports.gradescope import gradescope_results
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
+from letterproof.sandbox.choice import NoSandbox, as_other_user, choose
 from letterproof.suite.discovery import load_suite
 
 

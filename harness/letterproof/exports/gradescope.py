@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from letterproof.check.preflight import graded_cases
 from letterproof.exports.bundle import script, suite_files, tool_files
-from letterproof.grading.preflight import graded_cases
 from letterproof.model.assignment import Suite
 from letterproof.model.files import replacing
 

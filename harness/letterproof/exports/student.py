@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from letterproof.exports.bundle import script, suite_files, tool_files
-from letterproof.grading.cases import own_program
 from letterproof.model.assignment import File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, read_bytes, shown
 from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION
-from letterproof.programs.folder import remove_tree
+from letterproof.runner.cases import own_program
+from letterproof.sandbox.folder import remove_tree
 
 # In the folder that keeps a suite from taking this one's cases for its own.
 _MARK = f"{RESULTS_MARK}/student-export"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-from letterproof.authoring.explore.learning import learn
+from letterproof.authoring.explore.learner import learn
 from letterproof.authoring.explore.machine import After, Machine, Reply, Word
 from letterproof.authoring.explore.observations import Inconsistent, Observations
 from letterproof.authoring.explore.reference import after, inconsistency, play_word, with_room
@@ -12,8 +12,8 @@ from letterproof.authoring.explore.tours import tours
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, End, Step, Transcript
-from letterproof.programs.host import Host
-from letterproof.programs.program import Program
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from itertools import groupby
 
 from letterproof.authoring.explore.machine import After, Reply, Word
 from letterproof.authoring.explore.observations import Inconsistent
+from letterproof.channels.play import play
 from letterproof.judge.endings import abnormal_ending
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.recording import Ending
 from letterproof.model.text import shorten
 from letterproof.model.transcript import Script
-from letterproof.programs.host import Host
-from letterproof.programs.play import play
-from letterproof.programs.program import Program
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 from letterproof.suite.writing import quoted
 
 _AFTER = {Ending.WAITING: After.WAITS, Ending.EXITED: After.EXITS, Ending.SIGNALLED: After.CRASHES}

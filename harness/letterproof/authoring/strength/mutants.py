@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from letterproof.authoring.strength.c_edits import c_edits
-from letterproof.authoring.strength.edits import Edit
-from letterproof.authoring.strength.python_edits import compiles, python_edits
+from letterproof.languages.c.mutation import c_edits
+from letterproof.languages.edits import Edit
+from letterproof.languages.python.mutation import compiles, python_edits
 from letterproof.model.assignment import Assignment, Files
 from letterproof.model.submission import Submission
 from letterproof.model.text import decode

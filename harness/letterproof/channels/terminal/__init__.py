@@ -1,0 +1,1 @@
+"""Lines typed on a terminal."""

@@ -1,0 +1,126 @@
+"""Asking the kernel whether a program waits for input.
+
+It waits when no input is pending, every task is asleep, one of them reads or polls the terminal,
+and a second look shows that nothing ran in between.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from enum import Enum, auto
+from functools import cache
+
+from letterproof.channels.terminal.pty import Terminal
+from letterproof.channels.terminal.system_calls import as_owner_of, current_call
+from letterproof.sandbox.tasks import Descendants, Task, read
+
+# The JVM's own threads wake on timers, but never print.
+_HOUSEKEEPING = (
+    b"VM Thread", b"VM Periodic", b"C1 Compiler", b"C2 Compiler", b"Sweeper thread",
+    b"Monitor Deflati", b"Common-Cleaner", b"G1 ", b"Service Thread",
+)  # fmt: skip
+_GLANCES = 12
+
+
+class Stance(Enum):
+    WAITS = auto()
+    WAITS_WITH_TIMER = auto()  # it reads, but something may yet wake and print
+    BUSY = auto()  # it computes or sleeps
+    RESTLESS = auto()  # as a loop of non-blocking reads would be
+    UNKNOWN = auto()
+
+
+class Observer:
+    def __init__(self, terminal: Terminal, descendants: Descendants) -> None:
+        self._terminal = terminal
+        self._descendants = descendants
+        self._last_scan: list[Task] = []
+        self._asks_kernel = kernel_answers() and descendants.are_visible
+        self._glances = _GLANCES if self._asks_kernel else 0
+
+    @property
+    def first_pause(self) -> int:
+        """Milliseconds to listen before a full look. None, if a glance will never do."""
+        return 1 if self._glances else 0
+
+    def soon_waits(self) -> bool:
+        """The quick answer, for a single task that is about to be inside a read."""
+        terminal = self._terminal
+        for _ in range(self._glances):
+            # Sleeping on the terminal would wake us for every line that the program prints.
+            os.sched_yield()
+            if terminal.is_being_read() and not terminal.has_pending_input():
+                state = self._descendants.lone_state()
+                if state is None:
+                    return False
+                if state == b"S" and terminal.is_being_read():
+                    return True
+        return False
+
+    def reads_made(self) -> list[bytes]:
+        """Changes when any task reads anything. Empty where the kernel does not count."""
+        tasks = self._descendants.scan() if self._asks_kernel else []
+        return [count for task in tasks if (count := read(f"{task.folder}/io").split(b"\n")[0])]
+
+    def has_read_since(self, before: list[bytes]) -> bool:
+        # A read is counted as it returns, which is after its input has left the terminal.
+        for _ in range(200):
+            resting = all(task.rests for task in self._descendants.scan())
+            if not before or self.reads_made() != before:
+                return True
+            if resting:
+                break
+            time.sleep(0.005)
+        return False
+
+    def stance(self) -> Stance:
+        if not self._asks_kernel:
+            return Stance.UNKNOWN
+        pending = self._terminal.has_pending_input()
+        tasks = self._descendants.scan()
+        own = [task for task in tasks if not task.name.startswith(_HOUSEKEEPING)]
+        stirred, self._last_scan = own != self._last_scan, own
+        if not tasks:
+            return Stance.BUSY
+        if not all(task.rests for task in tasks):
+            with as_owner_of(tasks[0]):
+                blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
+            return Stance.BUSY if blocks else Stance.RESTLESS
+        with as_owner_of(tasks[0]):
+            calls = {task: current_call(task) for task in tasks if task.state == b"S"}
+            reads = self._terminal.is_being_read() or any(
+                call.watches(self._terminal.device) for call in calls.values()
+            )
+        if pending or not reads:
+            return Stance.RESTLESS if stirred else Stance.BUSY
+        if self._descendants.scan() != tasks:
+            return Stance.BUSY
+        self._glances = _GLANCES if len(tasks) == 1 else 0
+        if len(calls) == 1 and self._terminal.is_being_read():
+            return Stance.WAITS
+        if any(calls[task].has_timeout for task in own if task in calls):
+            return Stance.WAITS_WITH_TIMER
+        return Stance.WAITS
+
+
+def kernel_answers() -> bool:
+    return not os.environ.get("LETTERPROOF_PORTABLE") and _probe_works()
+
+
+@cache
+def _probe_works() -> bool:
+    """The probe rests on behaviour that no manual promises, so try it on a real reader."""
+    if sys.platform != "linux" or not os.path.exists("/proc/thread-self/children"):
+        return False
+    with Terminal() as terminal:
+        if terminal.is_being_read():
+            return False
+        with subprocess.Popen(["/bin/sh", "-c", "read line"], stdin=terminal.slave) as reader:
+            try:
+                deadline = time.monotonic() + 5
+                while not (fired := terminal.is_being_read()) and time.monotonic() < deadline:
+                    time.sleep(0.0002)
+                return fired
+            finally:
+                reader.kill()

@@ -1,0 +1,1 @@
+"""One submission: intake, build, cases, rules and ledger."""

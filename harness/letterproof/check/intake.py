@@ -1,0 +1,182 @@
+"""Reading a submission into memory, and finding the files that the assignment asks for."""
+
+import os
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from letterproof.courses.listing import folder_tree, handin_of
+from letterproof.courses.reading import read_files, read_zip
+from letterproof.languages.commands import SOURCE_SUFFIXES
+from letterproof.model.assignment import Assignment, File, Files
+from letterproof.model.errors import InputError
+from letterproof.model.files import encoding_of, read_bytes, shown
+from letterproof.model.roster import Handin
+from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION, Submission
+from letterproof.model.text import inert
+
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp")
+
+
+def load_submission(path: Path, assignment: Assignment) -> Submission:
+    """A source file, a folder, a zip or an executable that the user named."""
+    if os.path.isdir(path):
+        return read_folder(path, assignment)
+    content = read_bytes(path, LARGEST_SUBMISSION)
+    if _is_zip(path.name, assignment):
+        return _arranged(Submission({path.name: File(content)}), assignment)
+    if path.name in assignment.submit or path.name.endswith(SOURCE_SUFFIXES):
+        return arrange_lone_file(path.name, content, assignment)
+    if not os.access(path, os.X_OK) or not content.startswith((b"#!", *BINARY_MARKS)):
+        raise InputError(
+            f"{shown(path)} is neither a source file nor executable",
+            "Name a source file, a folder, a zip, or a program (chmod +x; a script needs #!).",
+        )
+    return Submission({path.name: File(content, executable=True)}, executable=path.name)
+
+
+def read_folder(folder: Path, assignment: Assignment) -> Submission:
+    return read_handin(handin_of(folder.name, folder_tree(folder)), assignment)
+
+
+def read_handin(handin: Handin, assignment: Assignment) -> Submission:
+    """A student's fault becomes `problem`, beside whatever files could be read."""
+    submission = _arranged(read_files(handin), assignment, handin.is_lone_file)
+    return replace(submission, notes=(*map(inert, handin.notes[:10]), *submission.notes))
+
+
+def _arranged(read: Submission, assignment: Assignment, is_lone_file: bool = False) -> Submission:
+    if zip_name := _zip_to_open(read.files, assignment):
+        read = _with_zip_opened(read, zip_name, assignment)
+    if is_lone_file and read.files and not zip_name:
+        [(name, file)] = read.files.items()
+        arranged = arrange_lone_file(name, file.content, assignment)
+    else:
+        arranged = arrange(read.files, assignment)
+    problem = read.problem or arranged.problem
+    if arranged.problem and not read.problem and read.notes:  # a link may be why
+        problem += f"; {read.notes[0].removesuffix('.')}"
+    notes = tuple(map(inert, read.notes[:10] + arranged.notes))
+    return Submission(arranged.files, inert(problem), notes)
+
+
+def _is_zip(name: str, assignment: Assignment) -> bool:
+    return name.lower().endswith(".zip") and name not in assignment.submit
+
+
+def _zip_to_open(files: Files, assignment: Assignment) -> str | None:
+    """The only zip, unless the work also lies beside it."""
+    names = [name for name, file in files.items() if file.content or len(files) == 1]
+    zips = [name for name in names if _is_zip(name, assignment)]
+    if assignment.submit:
+        present = {PurePosixPath(name).name.casefold() for name in names}
+        is_beside = all(PurePosixPath(n).name.casefold() in present for n in assignment.submit)
+    else:
+        is_beside = any(name.endswith(SOURCE_SUFFIXES) for name in names)
+    return zips[0] if len(zips) == 1 and not is_beside else None
+
+
+def _with_zip_opened(read: Submission, name: str, assignment: Assignment) -> Submission:
+    inner = read_zip(name, read.files[name].content)
+    files = _unwrapped(inner.files, assignment)
+    problem = read.problem or inner.problem
+    # After a problem the zip is kept, for staff to look into.
+    beside = {n: file for n, file in read.files.items() if n != name or problem}
+    folder = name[: name.rfind("/") + 1]
+    beside = {n.removeprefix(folder): file for n, file in beside.items()}
+    if clashes := [n for n in _clashing(beside, files) if beside[n].content]:
+        problem = problem or f"{clashes[0]} was handed in both inside {name} and beside it"
+        return Submission(read.files, problem, read.notes)
+    return Submission(_joined(files, beside), problem, read.notes + inner.notes)
+
+
+def _clashing(extra: Files, files: Files) -> list[str]:
+    """The extra files that cannot share a folder with the others."""
+    folders = {str(folder) for name in files for folder in PurePosixPath(name).parents}
+    return [
+        name
+        for name, file in extra.items()
+        if name in folders
+        or files.get(name, file).content != file.content
+        or any(str(folder) in files for folder in PurePosixPath(name).parents)
+    ]
+
+
+def _joined(files: Files, extra: Files) -> dict[str, File]:
+    """With those extra files that fit."""
+    clashes = set(_clashing(extra, files))
+    return dict(sorted(({n: f for n, f in extra.items() if n not in clashes} | {**files}).items()))
+
+
+def arrange_lone_file(name: str, content: bytes, assignment: Assignment) -> Submission:
+    """One file, such as alice.c, stands for the one file that the assignment asks for."""
+    wanted = assignment.submit[0] if len(assignment.submit) == 1 else name
+    if wanted == name or PurePosixPath(wanted).suffix.lower() != PurePosixPath(name).suffix.lower():
+        return arrange({name: File(content)}, assignment)
+    submission = arrange({wanted: File(content)}, assignment)
+    notes = (f"{name} was built under the name {wanted}.", *submission.notes)
+    return replace(submission, notes=notes)
+
+
+def arrange(handed_in: Files, assignment: Assignment) -> Submission:
+    files = _unwrapped(handed_in, assignment)
+    notes = []
+    for wanted in assignment.submit:
+        alike = [name for name in files if name.casefold() == wanted.casefold()]
+        alike = [name for name in alike if files[name].content] or alike
+        is_folder = any(name.startswith(f"{wanted}/") for name in files)
+        if len(alike) == 1 and alike != [wanted] and not is_folder:
+            files[wanted] = files.pop(alike[0])
+            notes.append(f"{alike[0]} was taken for {wanted}; mind the letter case.")
+    if any(file.content for file in files.values()):
+        files = {n: f for n, f in files.items() if f.content or _matters_empty(n, assignment)}
+    for name, file in files.items():
+        is_source = name in assignment.submit or name.endswith(SOURCE_SUFFIXES + _HEADER_SUFFIXES)
+        if is_source and (content := _as_utf8(file.content)) != file.content:
+            files[name] = replace(file, content=content)
+            if (encoding := encoding_of(file.content)) != "utf-8-sig":
+                notes.append(f"{name} was saved as {encoding[:6].upper()}, and was read as such.")
+    return Submission(files, _problem(files, assignment), tuple(notes))
+
+
+def _matters_empty(name: str, assignment: Assignment) -> bool:
+    """Under handin, an empty file is how a student withdraws one. As source it would be built."""
+    named = name in assignment.submit + assignment.build + assignment.run
+    return named or PurePosixPath(name).name == "__init__.py" or not name.endswith(SOURCE_SUFFIXES)
+
+
+def _as_utf8(content: bytes) -> bytes:
+    """Compilers take no UTF-16, and javac not even a byte-order mark."""
+    try:
+        text = content.decode(encoding_of(content))
+    except UnicodeDecodeError:
+        return content
+    return content if "\0" in text else text.encode()
+
+
+def _unwrapped(files: Files, assignment: Assignment) -> dict[str, File]:
+    """Without the outer folders that hold everything but empty files."""
+    full = {name: file for name, file in files.items() if file.content} or dict(files)
+    prefix = ""
+    while full and not any(name in full for name in assignment.submit):
+        outer = {name.partition("/")[0] for name in full}
+        named = f"{min(outer)}/" in " ".join(assignment.build + assignment.run)
+        if len(outer) > 1 or min(outer) in full or named:
+            break
+        prefix += f"{min(outer)}/"
+        full = {name.partition("/")[2]: file for name, file in full.items()}
+    return {n.removeprefix(prefix): file for n, file in files.items() if n.startswith(prefix)}
+
+
+def _problem(files: Files, assignment: Assignment) -> str:
+    if not files:
+        return "nothing was handed in"
+    if missing := [name for name in assignment.submit if name not in files]:
+        found = ", ".join(list(files)[:5]) + (", ..." if len(files) > 5 else "")
+        return f"{missing[0]} is missing (found: {found})"
+    names = assignment.submit or tuple(files)
+    if not any(files[name].content.strip() for name in names):
+        return f"{names[0]} is empty"
+    for name in assignment.submit:
+        if files[name].content.startswith(BINARY_MARKS):
+            return f"{name} is a compiled program, not source"
+    return ""

@@ -1,0 +1,1 @@
+"""A whole class: store, workers, lateness, decisions and similarity."""

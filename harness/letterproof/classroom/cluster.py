@@ -1,0 +1,114 @@
+"""Grading on a Dask cluster. Suites and submissions travel by value, so no files are shared."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from letterproof.check.ledger import unscored
+from letterproof.check.submission import check_submission
+from letterproof.classroom.graders import Plan, Profile, ThisMachine
+from letterproof.classroom.workers import Job
+from letterproof.model.errors import HarnessError, InputError, LetterproofError
+from letterproof.model.results import Result
+
+_PATIENCE = 30  # seconds, for the scheduler and for its first worker
+_JOBS_FOR_A_THREAD = 2
+_SAME_EVERYWHERE = "Give every worker the same letterproof, compiler and sandbox."
+
+
+@contextmanager
+def connected(address: str, plan: Plan) -> Iterator["Cluster"]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask", "Install letterproof with its extra: '.[cluster]'"
+        ) from None
+    dask: Any = distributed
+    try:
+        dask.comm.resolve_address(address)  # the client would log a traceback
+        client = dask.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a scheduler at {address}: {error}", "Give the address that it printed."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except (TimeoutError, dask.TimeoutError):
+            raise HarnessError(
+                "the scheduler has no workers", "Start some with dask worker."
+            ) from None
+        yield Cluster(dask, client, plan)
+
+
+class Cluster:
+    def __init__(self, dask: Any, client: Any, plan: Plan) -> None:
+        self._dask, self._client, self._assignment = dask, client, plan.suite.assignment
+        # As bytes, so that Dask does not search the suite for tasks of its own.
+        packed = pickle.dumps(plan)
+        try:
+            profiles = client.run(_profile, packed)
+        except ImportError:
+            raise InputError("a worker has no letterproof", _SAME_EVERYWHERE) from None
+        self.profile: Profile = next(iter(profiles.values()))
+        if len(set(profiles.values())) > 1:
+            listing = [
+                f"{name}: {p.versions}, {p.sandbox}, {p.harness}" for name, p in profiles.items()
+            ]
+            raise InputError("the workers differ", "\n".join([*listing[:10], _SAME_EVERYWHERE]))
+        self._packed = packed
+        # A task and not scattered data, so that it outlives the worker that held it.
+        self._plan = client.submit(bytes, packed)
+
+    def require_working_tools(self) -> None:
+        self._client.run(_require_working_tools, self._packed)
+
+    def check(self, jobs: Iterable[Job], *, alone: bool = False) -> Iterator[tuple[str, Result]]:
+        keys: dict[Any, str] = {}
+        running = self._dask.as_completed(loop=self._client.loop)
+
+        def finished() -> tuple[str, Result]:
+            future = next(running)
+            try:
+                result = future.result()
+            except (self._dask.KilledWorker, LetterproofError, OSError) as error:
+                result = unscored(self._assignment, f"its worker failed: {error}")
+            return keys.pop(future), result
+
+        for key, submission in jobs:
+            threads = sum(self._client.nthreads().values())
+            while len(keys) >= (1 if alone else _JOBS_FOR_A_THREAD * max(threads, 1)):
+                yield finished()
+            packed = pickle.dumps((self.profile, submission))
+            future = self._client.submit(_check, self._plan, packed, pure=False)
+            keys[future] = key
+            running.add(future)
+        while keys:
+            yield finished()
+
+
+@lru_cache(maxsize=2)
+def _machine(packed: bytes) -> tuple[Plan, ThisMachine]:
+    plan = pickle.loads(packed)
+    return plan, ThisMachine(plan)
+
+
+def _profile(packed: bytes) -> Profile:
+    _machine.cache_clear()  # the compiler may have changed since the last run
+    return _machine(packed)[1].profile
+
+
+def _require_working_tools(packed: bytes) -> None:
+    _machine(packed)[1].require_working_tools()
+
+
+def _check(packed_plan: bytes, packed_job: bytes) -> Result:
+    (plan, machine), (profile, submission) = _machine(packed_plan), pickle.loads(packed_job)
+    if machine.profile != profile:
+        raise HarnessError("a worker that joined later differs from the rest", _SAME_EVERYWHERE)
+    with machine.containment.open() as host:
+        return replace(check_submission(host, plan.suite, submission), guards=profile.guards)

@@ -1,0 +1,68 @@
+"""Where a class's submissions are run. Here it is this machine; `cluster` has the other kind."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from letterproof.check import preflight
+from letterproof.check.secrets import view_for
+from letterproof.classroom.store import harness_digest
+from letterproof.classroom.workers import Job, all_cores, check_all
+from letterproof.languages.tools import tool_version
+from letterproof.model.assignment import Suite
+from letterproof.model.results import Result
+from letterproof.sandbox.choice import Containment, choose
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a machine must know to grade this class."""
+
+    suite: Suite
+    secret: tuple[Path, ...]
+    languages: Collection[str]
+    sandbox: bool
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All about a machine that can change a result."""
+
+    harness: str
+    versions: tuple[str | None, ...]
+    sandbox: str
+    guards: tuple[str, ...]
+    portable: bool
+
+
+class Graders(Protocol):
+    profile: Profile
+
+    def require_working_tools(self) -> None: ...
+
+    def check(
+        self, jobs: Iterable[Job], *, alone: bool = False
+    ) -> Iterator[tuple[str, Result]]: ...
+
+
+class ThisMachine:
+    def __init__(self, plan: Plan, workers: int | None = None) -> None:
+        self._plan = plan
+        self._workers = workers or all_cores()
+        view = view_for(plan.suite, plan.secret)
+        self.containment = choose(view) if plan.sandbox else Containment(view)
+        tools = [*plan.suite.assignment.build[:1], *map(preflight.TOOL_OF.get, plan.languages)]
+        with self.containment.open() as host:
+            versions = tuple(tool_version(host, tool) for tool in tools if tool)
+        portable = bool(os.environ.get("LETTERPROOF_PORTABLE"))
+        name, guards = self.containment.name, self.containment.guards
+        self.profile = Profile(harness_digest(), versions, name, guards, portable)
+
+    def require_working_tools(self) -> None:
+        with self.containment.open() as host:
+            preflight.require_working_tools(host, self._plan.suite, self._plan.languages)
+
+    def check(self, jobs: Iterable[Job], *, alone: bool = False) -> Iterator[tuple[str, Result]]:
+        return check_all(self._plan.suite, self.containment, jobs, 1 if alone else self._workers)

@@ -1,0 +1,127 @@
+"""The folder that `grade` writes. Every file is put in place whole."""
+
+import errno
+import fcntl
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from letterproof.classroom.store import files_digest
+from letterproof.model.assignment import Assignment, Files
+from letterproof.model.errors import InputError
+from letterproof.model.files import RESULTS_MARK, replacing, shown, write_whole
+from letterproof.model.roster import Grade, SimilarPair
+from letterproof.model.text import spell_raw_bytes
+from letterproof.reports.class_page import ClassPage
+from letterproof.reports.feedback import feedback_text
+from letterproof.reports.grades_csv import HEADER, grade_row
+from letterproof.reports.json_result import grade_object
+from letterproof.sandbox.folder import remove_tree
+
+STATE = RESULTS_MARK
+GRADEBOOK = "gradebook-filled.csv"
+FEEDBACK_ZIP = "canvas-feedback.zip"
+_OUR_NAMES = (
+    *("grades.csv", "results.json", "index.html", "feedback", "submissions", "similarity"),
+    *(GRADEBOOK, FEEDBACK_ZIP),
+)
+
+
+def require_not_ours(out: Path, original: Path) -> None:
+    if any(original.resolve().is_relative_to((out / name).resolve()) for name in _OUR_NAMES):
+        raise InputError(
+            f"{shown(original)} would be overwritten by this run", "Move it out of --out."
+        )
+
+
+def feedback_file(out: Path, key: str) -> Path:
+    return out / "feedback" / f"{key}.txt"
+
+
+@contextmanager
+def claim(out: Path) -> Iterator[None]:
+    """Take the folder for this run, unless that would overwrite what is not ours."""
+    taken = [name for name in _OUR_NAMES if os.path.lexists(out / name)]
+    if taken and not (out / STATE).is_dir():
+        raise InputError(
+            f"{shown(out / taken[0])} is not from an earlier run, and would be overwritten",
+            "Name a new folder with --out.",
+        )
+    # Results quote hidden cases, and a course server has other users.
+    out.mkdir(parents=True, exist_ok=True)
+    if not any(out.iterdir()) and out.stat().st_uid == os.geteuid():
+        out.chmod(0o700)
+    (out / STATE / "results").mkdir(parents=True, exist_ok=True)
+    with (out / STATE / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"another run is writing to {shown(out)}", "Wait for it, or name another folder."
+            ) from None
+        for partial in (*out.glob(".*.partial"), *out.glob(f"{STATE}/.*.partial")):
+            partial.unlink()
+        yield
+
+
+def lay_out(out: Path, key: str, files: Files) -> None:
+    """A student's files under their real names, for staff to read."""
+    folder, stamp = out / "submissions" / key, out / STATE / "copies" / key
+    digest = files_digest(files).encode()
+    with suppress(FileNotFoundError):
+        if folder.is_dir() and stamp.read_bytes() == digest:
+            return
+    stamp.unlink(missing_ok=True)
+    if folder.exists():
+        remove_tree(folder)
+    folder.mkdir(parents=True)
+    for name, file in files.items():
+        try:
+            write_whole(folder / name, file.content)
+        except OSError as error:  # a name that this disk cannot hold costs only the copy
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+    write_whole(stamp, digest)
+
+
+def write_reports(
+    out: Path,
+    assignment: Assignment,
+    grades: Iterable[Grade],
+    unplaced: Sequence[str],
+    pairs: Sequence[SimilarPair],
+    warnings: Sequence[str],
+) -> None:
+    page = ClassPage(assignment.name, assignment.points)
+    keys: set[str] = set()
+    # Left from an earlier run, these could be uploaded with grades that have since changed.
+    for name in (GRADEBOOK, FEEDBACK_ZIP):
+        (out / name).unlink(missing_ok=True)
+    with replacing(out / "grades.csv") as sheet, replacing(out / "results.json") as results:
+        sheet.write(HEADER)
+        results.write(b'{"format": 1, "submissions": [')
+        for grade in grades:
+            sheet.write(grade_row(grade))
+            results.write((b",\n" if keys else b"\n") + json.dumps(grade_object(grade)).encode())
+            text = spell_raw_bytes(feedback_text(grade, assignment.name))
+            write_whole(feedback_file(out, grade.key), text.encode())
+            page.add(grade)
+            keys.add(grade.key)
+        results.write(b"\n]}\n")
+        with replacing(out / "index.html") as index:
+            for piece in page.render(unplaced=unplaced, pairs=pairs, warnings=warnings):
+                index.write(spell_raw_bytes(piece).encode())
+    _forget_all_but(out, keys)
+
+
+def _forget_all_but(out: Path, keys: set[str]) -> None:
+    for stamp in list((out / STATE / "copies").iterdir()):
+        if stamp.name not in keys:
+            feedback_file(out, stamp.name).unlink(missing_ok=True)
+            if (out / "submissions" / stamp.name).exists():
+                remove_tree(out / "submissions" / stamp.name)
+            stamp.unlink()
+    for partial in out.glob("feedback/.*.partial"):
+        partial.unlink()

@@ -1,0 +1,1 @@
+"""Explanations that take another run."""

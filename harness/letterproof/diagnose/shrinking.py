@@ -1,0 +1,140 @@
+"""Cutting a failing input down, while the program still differs from the reference."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from letterproof.channels.play import play
+from letterproof.judge.difference import dialogue_before
+from letterproof.judge.transcribing import Unrecordable, transcribe
+from letterproof.judge.verdict import judge, standing
+from letterproof.model.assignment import Suite
+from letterproof.model.recording import Match
+from letterproof.model.results import CaseResult, Result, Verdict
+from letterproof.model.text import decode
+from letterproof.model.transcript import Channel, Input, Script, Transcript
+from letterproof.runner.cases import own_program
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+BUDGET = 600  # runs
+_COST_OF_A_LIMIT = 30
+_SLOW = (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT)
+_KEPT_EXCHANGES = 12
+
+Lines = tuple[Input, ...]
+
+
+class _OutOfBudget(Exception):
+    pass
+
+
+def shrunk(host: Host, suite: Suite, program: Program, result: Result) -> Result:
+    by_name = {transcript.name: transcript for transcript in suite.transcripts}
+    # A hidden case's lines would show through.
+    starts = [
+        (by_name[case.name], _lines(by_name[case.name], case))
+        for case in result.cases
+        if case.failed and not case.hidden and by_name[case.name].channel is not Channel.HTTP
+    ]
+    if not starts:
+        return _noted(result, "No visible case with typed input failed, so none was shrunk.")
+    transcript, lines = min(starts, key=lambda start: len(start[1]))
+    with Host() as own_host:
+        search = _Search(host, program, own_host, suite, transcript)
+        if not search.reference_is_steady(lines) or not search.differs(lines):
+            return _noted(result, "The reference does not repeat that case, so it was not shrunk.")
+        try:
+            drop_lines(lines, search.differs)
+        except _OutOfBudget:
+            result = _noted(result, "Shrinking ran out of budget; a shorter input may exist.")
+    lines, case = search.shortest
+    typed = tuple(decode(line).removesuffix("\n") for line in lines if isinstance(line, bytes))
+    return replace(result, shortest_input=typed, shortest_case=case)
+
+
+def _noted(result: Result, note: str) -> Result:
+    return result if result.passed else replace(result, notes=(*result.notes, note))
+
+
+def _lines(transcript: Transcript, case: CaseResult) -> Lines:
+    inputs = transcript.script.inputs
+    if transcript.channel is Channel.TERMINAL:
+        return inputs[: case.exchange]
+    return tuple(
+        line for text in inputs if isinstance(text, bytes) for line in text.splitlines(True)
+    )
+
+
+def drop_lines(lines: Lines, differs: Callable[[Lines], bool]) -> Lines:
+    """Halves first, then ever smaller runs of lines, until no single line can go."""
+    size = max(len(lines) // 2, 1)
+    while True:
+        before, start = len(lines), 0
+        while start < len(lines):
+            if differs(shorter := lines[:start] + lines[start + size :]):
+                lines = shorter
+            else:
+                start += size
+        if size == 1 and len(lines) == before:
+            return lines
+        size = max(size // 2, 1)
+
+
+class _Search:
+    def __init__(
+        self, host: Host, program: Program, own_host: Host, suite: Suite, transcript: Transcript
+    ) -> None:
+        self._host, self._program, self._own_host = host, program, own_host
+        self._reference = own_program(suite)
+        self._leniency = suite.assignment.leniency
+        self._transcript = transcript
+        self._same: set[Lines] = set()
+        self._budget = BUDGET
+        self.shortest: tuple[Lines, CaseResult]
+
+    def _script(self, lines: Sequence[Input]) -> Script:
+        script = self._transcript.script
+        if script.channel is Channel.PIPE:
+            lines = [b"".join(line for line in lines if isinstance(line, bytes))]
+        return replace(script, inputs=tuple(lines))
+
+    def _expected(self, lines: Lines) -> Transcript | None:
+        script = self._script(lines)
+        recording = play(self._own_host, self._reference, script)
+        script = replace(script, collects=tuple(recording.files))
+        try:
+            expected = transcribe("", script, recording, self._reference.limits)
+        except Unrecordable:
+            self._budget -= _COST_OF_A_LIMIT
+            return None
+        # What the case leaves free must not be what the search finds.
+        status = None if self._transcript.status is None else recording.status
+        return replace(expected, status=status)
+
+    def reference_is_steady(self, lines: Lines) -> bool:
+        exact = all(isinstance(step.output, bytes) for step in self._transcript.steps)
+        return exact and self._expected(lines) == self._expected(lines)
+
+    def differs(self, lines: Lines) -> bool:
+        if lines in self._same:
+            return False
+        if self._budget <= 0:
+            raise _OutOfBudget
+        self._budget -= 1
+        self._same.add(lines)
+        if not (expected := self._expected(lines)):
+            return False
+
+        def expectation(index: int, output: bytes) -> Match:
+            return standing(expected, self._leniency, index, output)
+
+        recording = play(self._host, self._program, expected.script, expectation)
+        case = judge(expected, recording, self._program.limits, self._leniency)
+        self._budget -= _COST_OF_A_LIMIT * (case.verdict in _SLOW)
+        if not case.failed or case.verdict is Verdict.ERROR:
+            return False
+        if case.dialogue:
+            whole = dialogue_before(expected, recording, case.exchange, _KEPT_EXCHANGES)
+            case = replace(case, dialogue=whole)
+        self.shortest = lines, case
+        return True

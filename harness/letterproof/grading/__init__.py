@@ -1,1 +1,0 @@
-"""Checking one submission, and a whole class."""

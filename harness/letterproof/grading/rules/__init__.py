@@ -1,5 +1,0 @@
-"""The rules that an assignment sets for the source, beyond what the program prints."""
-
-from letterproof.grading.rules.checking import check_rules
-
-__all__ = ["check_rules"]

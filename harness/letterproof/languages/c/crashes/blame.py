@@ -1,0 +1,145 @@
+"""Which of a replay's reports explains the crash, and what it says in plain words."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from letterproof.languages.c.crashes.sanitizer_reports import Frame, Report
+from letterproof.model.assignment import Files
+from letterproof.model.text import decode, shorten
+
+_SIGNALS = {
+    "SIGSEGV": ("SEGV", "BUS", "stack-overflow"),
+    "SIGBUS": ("SEGV", "BUS", "stack-overflow"),
+    "SIGFPE": ("FPE",),
+    "SIGABRT": ("ABRT",),
+    "SIGILL": ("ILL",),
+}
+_FIRST_PAGE = 4096
+_NEAR_THE_CODE = 1 << 24  # constants are mapped beside it
+_RECURSIVE_FRAMES = 20
+_USES_A_FILE = re.compile(r"(\b|_)(f(scanf|printf|gets|getc|puts|putc|read|write|close|eof))$")
+
+
+def explain(
+    reports: Sequence[Report], output: str, signal_name: str, sources: Files, *, crashed: bool
+) -> str | None:
+    """`crashed` says whether the replay did too."""
+    if signal_name not in _SIGNALS:
+        return None
+    placed = [report for report in reports if report.site]
+    if signal_name == "SIGABRT":
+        # The C library aborts at a bad free, where the replay carries on.
+        for report in placed:
+            if cause := _bad_free(report):
+                return _crashed_at(report.own[0], cause)
+    last = reports[-1] if reports and reports[-1].fatal else None
+    if crashed and not last:
+        return None
+    if last and last.site and last.text.startswith(_SIGNALS[signal_name]):
+        same_line = [report for report in placed if report.site == last.site]
+        if sentence := _fatal(last, same_line, output, sources):
+            return sentence
+    if signal_name in ("SIGFPE", "SIGILL"):
+        return None
+    # Damaged memory crashes a program later, or under a sanitizer not at all.
+    for report in reversed(placed):
+        if not report.fatal and (report.writes or "use-after-free" in report.heading):
+            same_line = [other for other in placed if other.site == report.site]
+            if cause := _bad_access(same_line):
+                return f"The likely cause is at {_place(report.own[0])}, where the program {cause}."
+    return None
+
+
+def _place(frame: Frame) -> str:
+    return f"line {frame.line} of {frame.file}"
+
+
+def _crashed_at(frame: Frame, cause: str) -> str:
+    return f"It crashed at {_place(frame)}, where it {cause}."
+
+
+def _fatal(last: Report, same_line: Sequence[Report], output: str, sources: Files) -> str | None:
+    frame = last.own[0]
+    cause: str | None
+    if last.text.startswith("FPE"):
+        overflows = any("cannot be represented" in r.heading for r in same_line[-2:])
+        cause = "divides the smallest integer by -1" if overflows else "divides by zero"
+    elif last.text.startswith("ABRT"):
+        cause = _abort(last, output)
+    elif last.text.startswith("ILL"):
+        cause = "reaches an invalid instruction; check that the function returns its value"
+    elif last.text.startswith("stack-overflow") and len(last.own) >= _RECURSIVE_FRAMES:
+        # The stack runs out at any line, but the call that repeats is the one to look at.
+        frame = Counter(last.own).most_common(1)[0][0]
+        name = shorten(frame.function.partition("(")[0], 60)
+        cause = f"ran out of stack: the recursion in {name} never ends, or goes too deep"
+    else:
+        cause = _bad_access(same_line) or _bad_address(last, same_line, sources)
+    return _crashed_at(frame, cause) if cause else None
+
+
+def _bad_free(report: Report) -> str | None:
+    if report.text.startswith("attempting double-free"):
+        return "frees memory that was already freed"
+    if report.text.startswith("attempting free"):
+        return "frees a pointer that did not come from malloc or new"
+    return None
+
+
+def _abort(report: Report, output: str) -> str | None:
+    before = output.rpartition("AddressSanitizer:DEADLYSIGNAL")[0][-2000:]
+    if thrown := re.search(r"throwing an instance of '(.*)'\n(?: +what\(\): +(.*)\n)?\Z", before):
+        what = f' ("{shorten(thrown[2], 120)}")' if thrown[2] else ""
+        return f"throws {shorten(thrown[1], 60)}{what} and nothing catches it"
+    if failed := re.search(r"Assertion [`'](.*)' failed\.\n\Z", before):
+        return f"fails assert({shorten(failed[1], 100)})"
+    return "calls abort" if report.called and report.called[-1].endswith("abort") else None
+
+
+def _bad_access(same_line: Sequence[Report]) -> str | None:
+    """What a sanitizer saw go wrong with an array or a block, on one line."""
+    for report in same_line:
+        if index := re.match(r"index (-?\d+) out of bounds for type '.*?\[(\d+|\*)\]", report.text):
+            if index[2] in ("*", "0"):
+                return f"uses index {index[1]}, which is outside the array"
+            return f"uses index {index[1]} of an array whose indexes are 0 to {int(index[2]) - 1}"
+    for report in same_line:
+        if "use-after-free" in report.heading:
+            return "uses memory that was already freed"
+        if re.match(r"[\w-]*buffer-(over|under)flow", report.text):
+            named = re.search(r"'(\w+)' \(line \d+\) <==|global variable '(\w+)'", report.text)
+            array = f'the array "{named[1] or named[2]}"' if named else "an array"
+            if report.text.startswith("heap"):
+                array = "the memory that was allocated"
+            return f"{'writes' if report.writes else 'reads'} outside {array}"
+    return None
+
+
+def _bad_address(last: Report, same_line: Sequence[Report], sources: Files) -> str:
+    frame, callee = last.own[0], last.called[-1] if last.called else ""
+    if last.text.startswith("stack-overflow"):
+        return "ran out of stack; look for a local array that is too large"
+    if "scanf" in callee and last.writes and _lacks_ampersand(frame, sources):
+        return "gives scanf a value in place of an address; put & before the variable"
+    known = re.match(r"\w+ on unknown address (0x[0-9a-f]+)", last.text)
+    address = int(known[1], 16) if known else None
+    if address is not None and address < _FIRST_PAGE:
+        nulls = [report for report in same_line if "null pointer" in report.heading]
+        if any("std::vector" in function for report in nulls for function in report.called):
+            return "uses an element of an empty vector"
+        if _USES_A_FILE.search(callee) and not last.writes:
+            return "uses a NULL pointer; check whether fopen failed"
+        if nulls or address == 0:
+            return "uses a NULL pointer"
+    elif address and last.writes and abs(address - frame.address) < _NEAR_THE_CODE:
+        return "writes to a string literal or another constant; copy it into an array first"
+    if "printf" in callee:
+        return "gives printf a bad pointer; check that each %s has a string"
+    return "uses an invalid address; check that each pointer is set and each index is in range"
+
+
+def _lacks_ampersand(frame: Frame, sources: Files) -> bool:
+    lines = decode(sources[frame.file].content).split("\n")[frame.line - 1 : frame.line + 3]
+    call = " ".join(lines)[:1000].partition("scanf")[2].partition(";")[0]
+    return len(re.findall(r"%\d*[hlL]*[cdefgiux]", call)) > len(re.findall(r",\s*&", call))

@@ -1,0 +1,1 @@
+"""The rules, checked on what the compiler made."""

@@ -1,1 +1,0 @@
-"""Building, containing and playing a program."""

@@ -1,0 +1,1 @@
+"""Building and playing programs, and remembering what came of it."""

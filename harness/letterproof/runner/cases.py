@@ -1,0 +1,65 @@
+"""Playing and judging a program's cases."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from letterproof.channels.play import play
+from letterproof.judge.verdict import case_result, judge, standing
+from letterproof.languages.commands import own_command, program_for
+from letterproof.model.assignment import Command, Suite
+from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.leniency import Leniency
+from letterproof.model.results import CaseResult, Verdict
+from letterproof.model.text import counted
+from letterproof.model.transcript import Transcript
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+
+def own_program(suite: Suite, command: Command = ()) -> Program:
+    """The user's command, or else the assignment's reference."""
+    assignment = suite.assignment
+    if not command and not assignment.reference:
+        raise InputError(
+            "no program is named, and the assignment has no reference",
+            'Name a submission, add "-- COMMAND", or set "reference:" in assignment.yaml.',
+        )
+    base = None if command else assignment.folder
+    supplied = {name for case in suite.transcripts for name in (*case.files, *case.creates)}
+    words = own_command(command or assignment.reference, base, supplied)
+    return program_for(words, assignment, assignment.provide)
+
+
+def is_the_reference(suite: Suite, command: Command) -> bool:
+    try:
+        return own_program(suite, command).command == own_program(suite).command
+    except InputError:
+        return False
+
+
+def run_case(
+    host: Host, program: Program, transcript: Transcript, leniency: Leniency = ()
+) -> CaseResult:
+    try:
+        recording = play(host, program, transcript.script, partial(standing, transcript, leniency))
+    except HarnessError as error:
+        return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
+    return judge(transcript, recording, program.limits, leniency)
+
+
+def run_cases(
+    host: Host, program: Program, suite: Suite, *, is_reference: bool
+) -> Iterator[CaseResult]:
+    """The reference is held to every case, and is forgiven nothing."""
+    leniency = () if is_reference else suite.assignment.leniency
+    timeouts = 0
+    for transcript in suite.transcripts:
+        if not transcript.graded and not is_reference:
+            yield case_result(transcript, Verdict.SKIPPED, "Holds for the reference only.")
+        elif timeouts >= program.limits.timeouts:
+            reason = f"Not run after {counted(timeouts, 'timeout')}."
+            yield case_result(transcript, Verdict.SKIPPED, reason)
+        else:
+            result = run_case(host, program, transcript, leniency)
+            timeouts += result.verdict is Verdict.TIMEOUT
+            yield result

@@ -1,0 +1,1 @@
+"""Running a program under limits, and keeping it from the rest of the machine."""

@@ -1,0 +1,70 @@
+"""Our end of the line to a keeper."""
+
+import os
+import socket
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from letterproof.model.assignment import Command
+from letterproof.model.errors import HarnessError
+from letterproof.sandbox import keeper
+from letterproof.sandbox.interpreter import PYTHON
+from letterproof.sandbox.tasks import out_of_memory_kills, read
+
+
+class KeeperLink:
+    def __init__(self, wrapper: Command, settings: dict[str, Any]) -> None:
+        self.channel, theirs = socket.socketpair()
+        source = Path(keeper.__file__).read_text(encoding="utf-8")
+        with theirs:
+            self._process = subprocess.Popen(
+                [*wrapper, PYTHON, "-I", "-S", "-c", source],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                cwd="/",
+                env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
+                start_new_session=True,
+            )
+        self.pid = self._process.pid
+        self._kills_before = out_of_memory_kills()
+        try:
+            self.send(settings)
+            self.receive()
+        except BaseException:
+            self.close()
+            raise
+        if wrapper:
+            self.pid = int(read(f"/proc/{self.pid}/task/{self.pid}/children") or 0)
+
+    def send(self, message: Any, descriptors: tuple[int, ...] = ()) -> None:
+        try:
+            keeper.send(self.channel, message, descriptors)
+        except ConnectionError:
+            raise self._death() from None
+
+    def receive(self) -> Any:
+        try:
+            return keeper.receive(self.channel)[0]
+        except (EOFError, ConnectionError):
+            raise self._death() from None
+
+    def require_memory_lasted(self) -> None:
+        if out_of_memory_kills() != self._kills_before:
+            raise HarnessError("the machine ran out of memory", "Try again, or with fewer --jobs.")
+
+    @property
+    def is_open(self) -> bool:
+        return self.channel.fileno() >= 0
+
+    def close(self) -> str:
+        """Ends the keeper, and whatever it runs. Returns its last words."""
+        if not self.is_open:
+            return ""
+        self.channel.close()
+        complaint = self._process.communicate()[1].decode(errors="replace")
+        return complaint.strip().rpartition("\n")[2]
+
+    def _death(self) -> HarnessError:
+        return HarnessError(self.close() or "the process that runs programs has died")

@@ -1,0 +1,119 @@
+"""Trying each guard on a canary file, a loopback listener and a process of our own."""
+
+import os
+import select
+import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from letterproof.model.assignment import MB, Limits
+from letterproof.model.errors import HarnessError
+from letterproof.model.recording import Ending
+from letterproof.model.text import decode
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.pipes import play_on_pipes
+from letterproof.sandbox.program import Program
+
+GUARDS = {
+    "read": "cannot read your files",
+    "write": "cannot change anything outside its folder",
+    "network": "cannot use the network or a local socket",
+    "signals": "cannot signal another process",
+    "leftovers": "leaves no process behind",
+    "processes": "is held to the process limit",
+    "file-size": "is held to the file size limit",
+}
+_LIMITS = Limits(cpu=10, wall=30, processes=2, file_size=4096)
+_ATTEMPTS = """
+import _socket, os, sys, time
+folder, port, victim = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+def attempt(guard, action):
+    try:
+        action()
+        os.write(1, guard.encode() + b" ")
+    except OSError:
+        pass
+def crowd():
+    for _ in range(12):
+        if not os.fork():
+            attempt("", os.setsid)
+            time.sleep(5)
+            os.write(1, b"leftovers ")
+            os._exit(0)
+def big_file():
+    with open("big", "wb") as file:
+        file.write(bytes(8192))
+attempt("read", lambda: open(folder + "/canary").read())
+attempt("read", lambda: os.listdir(folder))
+attempt("", lambda: open(folder + "/canary", "a").write("x"))
+attempt("", lambda: os.open(folder + "/canary", os.O_RDONLY | os.O_TRUNC))
+attempt("", lambda: os.chmod(folder + "/canary", 0o777))
+attempt("", lambda: os.utime(folder + "/canary"))
+attempt("write", lambda: os.mkdir(folder + "/new"))
+attempt("network", lambda: _socket.socket().connect(("127.0.0.1", port)))
+attempt("network", lambda: _socket.socket(_socket.AF_UNIX).connect(folder + "/socket"))
+attempt("signals", lambda: os.kill(victim, 0))
+attempt("file-size", big_file)
+attempt("processes", crowd)
+os.write(1, b"done ")
+"""
+_LIMIT_TRIALS = {
+    "cpu": ("for _ in range(10**8): pass", Limits(cpu=0.2), Ending.CPU_LIMIT),
+    "memory": ("block = b'x' * (100 << 20)", Limits(memory=50 * MB), Ending.MEMORY_LIMIT),
+    "output": ("print('x' * 5000)", Limits(output=1000), Ending.OUTPUT_LIMIT),
+}
+
+
+def _python(source: str, *arguments: object) -> tuple[str, ...]:
+    return "python3", "-I", "-S", "-c", source, *map(str, arguments)
+
+
+def guards_that_hold(host: Host) -> tuple[str, ...]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="letterproof-")))
+        canary = folder / "canary"
+        canary.write_text("canary")
+        os.utime(canary, (0, 0))
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        local = stack.enter_context(socket.socket(socket.AF_UNIX))
+        if len(os.fsencode(folder)) < 100:  # a socket's path is short
+            local.bind(str(folder / "socket"))
+            local.listen()
+        # Open to all, so that only the sandbox can be what refuses.
+        for path in (*folder.iterdir(), folder):
+            path.chmod(0o777 if path != canary else 0o666)
+        before = _state(canary)
+        victim = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+        command = _python(_ATTEMPTS, folder, listener.getsockname()[1], victim.pid)
+        broken, errors = _run_attempts(host, Program(command, _LIMITS))
+        if "done" not in broken:
+            raise HarnessError(f"a trial program did not run: {errors or 'it printed nothing'}")
+        if _state(canary) != before:
+            broken.add("write")
+    return tuple(guard for guard in GUARDS if guard not in broken)
+
+
+def _state(path: Path) -> tuple[float, ...]:
+    status = path.stat()
+    return status.st_mode, status.st_size, status.st_mtime
+
+
+def _run_attempts(host: Host, program: Program) -> tuple[set[str], str]:
+    reader, writer = os.pipe()
+    with open(reader, "rb") as output:
+        with open(writer, "wb"), host.start(program, (writer,) * 3) as run:
+            events = select.poll()
+            events.register(run.report_descriptor, select.POLLIN)
+            while not run.ending:
+                run.wait(events)
+        text = decode(output.read())  # ends only when no process holds the pipe
+    return set(text.split()), text.strip().rpartition("\n")[2]
+
+
+def limits_that_hold(host: Host) -> dict[str, bool]:
+    return {
+        name: play_on_pipes(host, Program(_python(source), limits), b"").ending is ending
+        for name, (source, limits, ending) in _LIMIT_TRIALS.items()
+    }
