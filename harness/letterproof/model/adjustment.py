@@ -1,6 +1,7 @@
 """What the instructor grants one student, or takes away."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -14,3 +15,4 @@ class Adjustment:
     score: float | None = None  # replaces the score, late penalty and all
     points: float | None = None  # added after any late penalty
     note: str = ""
+    marks: Mapping[str, float] = field(default_factory=dict)  # by the manual item's name
