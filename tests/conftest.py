@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import AS_NOBODY, LETTERPROOF, ROOT, need
 
 pytest_plugins = ["pytester"]
+collect_ignore = ["released"]
 
 settings.register_profile(
     "seeded",

@@ -1,0 +1,15 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include "greeting.h"
+
+long total;
+
+int main(void) {
+    long days = 0;
+    printf(GREETING);
+    if (scanf("%ld", &days) == 1) printf("%ld\n", time(NULL) / 86400 + days);
+    int unused;
+    if (total) return system("true");
+    return 0;
+}

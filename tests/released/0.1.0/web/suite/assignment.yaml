@@ -1,0 +1,1 @@
+reference: python3 server.py {port}
