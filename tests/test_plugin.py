@@ -1,6 +1,13 @@
 """The pytest plugin, in a project of its own."""
 
-from support import dialogue, suite_of, write
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import cli, dialogue, suite_of, write
 
 
 def test_each_transcript_is_a_test_with_the_same_diff(pytester):
@@ -21,6 +28,10 @@ def test_other_yaml_is_left_alone(pytester):
     write("azure-pipelines.yml", "steps:\n- script: make\n")
     write("course/assignment.yaml", "title: Essay\nreference: Knuth\n")
     write("course/rubric.yaml", "a: [")
+    write("course/azure-pipelines.yml", "steps:\n- script: make\n")
+    Path("course/folder.yaml").mkdir()
+    Path("course/gone.yaml").symlink_to("nowhere")
+    os.mkfifo("course/pipe.yaml")
     write("test_own.py", "def test_own(): assert 1 + 1 == 2\n")
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 
@@ -30,3 +41,33 @@ def test_a_mistake_is_a_collection_error(pytester):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines(['*cases.yaml:2: unknown key "ouput"'])
+
+
+def test_a_mistake_in_the_settings_is_a_collection_error(pytester):
+    suite_of(dialogue("a"), settings="reference: printf a\npionts: 3")
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(['*assignment.yaml:2: unknown key "pionts"'])
+
+
+def test_a_projects_own_modules_may_have_the_names_of_our_libraries(pytester):
+    write("yaml.py", "")
+    write("settings.yaml", "steps: 3\n")
+    write("test_own.py", "def test_own(): assert 1 + 1 == 2\n")
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(("version", "passed", "status"), [("6.2.5", 1, 4), ("7.0.1", 2, 0)])
+def test_an_old_pytest_still_runs(version, passed, status):
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", ".old"]
+    subprocess.run([*pip, f"pytest=={version}"], check=True)
+    suite_of(dialogue("a"), settings="reference: printf a")
+    write("test_own.py", "def test_own(): assert 1 + 1 == 2\n")
+    old = {
+        "program": [sys.executable, "-m", "pytest", "-p", "letterproof.pytest_plugin"],
+        # The other plugins here need a newer pytest.
+        "env": {"PYTHONPATH": os.path.abspath(".old"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+    }
+    done = cli("--assert=plain", **old)
+    assert (done.returncode, f" {passed} passed" in done.stdout) == (0, True), done.stdout
+    assert cli("suite", "--letterproof-command", "printf a", **old).returncode == status

@@ -1,14 +1,18 @@
 """Collects a suite's transcripts as tests, one each.
 
-pytest loads this in every project where letterproof is installed, so it imports the harness
-only once it meets a YAML file.
+pytest loads this in every project where letterproof is installed. So it must load under any
+pytest, and it imports the harness only for a YAML file that looks like ours.
 """
+
+from __future__ import annotations
 
 import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +23,8 @@ if TYPE_CHECKING:
     from letterproof.model.transcript import Transcript
     from letterproof.sandbox.host import Host
 
-_HOST: "pytest.StashKey[Host]" = pytest.StashKey()
+_SETTINGS_NAMES = ("assignment.yaml", "assignment.yml")
+_IS_SUPPORTED = hasattr(pytest, "version_tuple")  # from pytest 7, as are hooks that take a Path
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,28 +35,70 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix.lower() in (".yaml", ".yml") and _is_ours(file_path, parent.config):
-        return TranscriptFile.from_parent(parent, path=file_path)
-    return None
+def pytest_configure(config: pytest.Config) -> None:
+    if _IS_SUPPORTED:
+        config.pluginmanager.register(_Collector())
+    elif config.getoption("letterproof_command"):
+        raise pytest.UsageError("--letterproof-command needs pytest 7 or later")
+
+
+class _Collector:
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> pytest.Collector | None:
+        if _is_ours(file_path, parent.config):
+            return TranscriptFile.from_parent(parent, path=file_path)
+        return None
 
 
 def _is_ours(path: Path, config: pytest.Config) -> bool:
-    from letterproof.suite.discovery import assignment_file, is_transcript_name
-
-    if not is_transcript_name(path.name):
+    name = path.name.lower()
+    if not name.endswith((".yaml", ".yml")) or name.startswith(".") or name in _SETTINGS_NAMES:
         return False
-    if config.getoption("letterproof_command") and config.args_source.name == "ARGS":
+    if config.getoption("letterproof_command") and config.getoption("file_or_dir"):
         return True
-    settings = assignment_file(path.parent)
+    above = (folder / name for folder in path.parents for name in _SETTINGS_NAMES)
+    settings = next(filter(os.path.isfile, above), None)
     if not settings or any(p.startswith(".") for p in path.relative_to(settings.parent).parts):
         return False
-    # Not parsed, so that a mistake in our file is reported and does not drop the tests.
-    text = settings.read_bytes().replace(b"\0", b"")
-    return bool(re.search(rb"(?m)^\W*reference\W*:", text)) and any(
-        re.search(rb"(?m)^\W*steps\W*:", other.read_bytes().replace(b"\0", b""))
-        for other in (path, *path.parent.glob("*.y*ml"))
-    )
+    return _has_key(settings, b"reference|sample") and _holds_cases(path.parent, settings)
+
+
+def _holds_cases(folder: Path, settings: Path) -> bool:
+    """Other tools have these keys too, so either the settings or a case must really load.
+
+    One of the two is enough: a mistake in the other is reported, and does not drop the tests.
+    """
+    cases = [path for path in folder.glob("*.[yY]*[lL]") if _has_key(path, b"steps")]
+    if not cases:
+        return False
+    from letterproof.model.errors import InputError
+    from letterproof.suite.assignments import read_assignment
+    from letterproof.suite.transcripts import read_transcripts
+
+    with suppress(InputError):
+        return bool(read_assignment(settings))
+    for path in cases:
+        with suppress(InputError):
+            return bool(read_transcripts(path, path.name))
+    return False
+
+
+def _has_key(path: Path, key: bytes) -> bool:
+    try:
+        text = path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return False
+    return bool(re.search(rb"(?m)^[^\w\n]*(%s)\W*:" % key, text.replace(b"\0", b"")))
+
+
+@cache
+def _host(config: pytest.Config) -> Host:
+    from letterproof.sandbox.host import Host
+
+    host = Host()
+    config.add_cleanup(host.close)
+    return host
 
 
 class TranscriptFile(pytest.File):
@@ -70,7 +117,7 @@ class TranscriptFile(pytest.File):
 
 
 class TranscriptTest(pytest.Item):
-    def __init__(self, *, suite: "Suite", transcript: "Transcript", **arguments: Any) -> None:
+    def __init__(self, *, suite: Suite, transcript: Transcript, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.suite = suite
         self.transcript = transcript
@@ -81,17 +128,13 @@ class TranscriptTest(pytest.Item):
         from letterproof.reports.styled import as_text
         from letterproof.reports.terminal import View, failure
         from letterproof.runner.cases import own_program, run_cases
-        from letterproof.sandbox.host import Host
 
         command = tuple(shlex.split(self.config.getoption("letterproof_command") or ""))
         try:
             program = own_program(self.suite, command)
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        if _HOST not in self.config.stash:
-            self.config.stash[_HOST] = Host()
-            self.config.add_cleanup(self.config.stash[_HOST].close)
-        host = self.config.stash[_HOST]
+        host = _host(self.config)
         alone = replace(self.suite, transcripts=(self.transcript,))
         [case] = run_cases(host, program, alone, is_reference=not command)
         if case.verdict is Verdict.SKIPPED:
