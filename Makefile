@@ -1,34 +1,48 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+# With worksteal a worker takes neighbouring tests, so a module's fixtures are seldom made twice.
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# Named one by one, so that a new module cannot slow the edit loop. Keep the sum under a minute.
+QUICK := check format hints http pitfalls released
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-quick lint bench clean
 
-demo: .venv/installed
+demo: $(VENV)/installed-for-demo
 	$(BIN)/letterproof check cootie examples/cootie/right/cooties.c
 	$(BIN)/letterproof check cootie examples/cootie/missing-space/cooties.c; test $$? -eq 1
 	$(BIN)/letterproof grade cootie examples/cootie --out build/demo
 
-test: .venv/installed
-	$(BIN)/pytest
+test: $(VENV)/installed
+	$(PYTEST)
 
-lint: .venv/installed
+test-quick: $(VENV)/installed
+	$(PYTEST) $(QUICK:%=tests/test_%.py)
+
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Needs Tcl expect, such as Debian's package expect.
-bench: .venv/installed build/check50/bin/check50
+bench: $(VENV)/installed build/check50/bin/check50
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 build/check50/bin/check50:
 	$(PYTHON) -m venv build/check50
 	build/check50/bin/pip install --quiet check50
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed-for-demo: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/installed-for-demo
 
 clean:
 	rm -rf .venv build dist

@@ -1,12 +1,14 @@
 import os
+import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import AS_NOBODY, LETTERPROOF, ROOT, need
+from support import AS_NOBODY, LETTERPROOF, ROOT, SHARED_FOLDER, install, made_once, need
 
 pytest_plugins = ["pytester"]
 collect_ignore = ["released"]
@@ -20,6 +22,16 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and every program under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if not hasattr(config, "workerinput"):  # workers start later, and inherit the variable
+        shared = tempfile.TemporaryDirectory(prefix="tests-shared-")
+        config.add_cleanup(shared.cleanup)
+        os.chmod(shared.name, 0o755)
+        os.environ[SHARED_FOLDER] = shared.name
 
 
 @pytest.fixture(autouse=True)
@@ -43,14 +55,26 @@ def public_folder(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def as_ordinary_user():
+def wheel():
+    """Built from the source distribution, as a release is."""
+
+    def build(folder):
+        subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True)
+
+    [path] = made_once("dist", build).glob("*.whl")
+    return path
+
+
+@pytest.fixture(scope="session")
+def installed(wheel):
+    """The letterproof command of a virtual environment that holds only the wheel."""
+    return made_once("installed", lambda folder: install(wheel, folder)) / "bin/letterproof"
+
+
+@pytest.fixture(scope="session")
+def as_ordinary_user(request):
     """An installed letterproof command that does not run as root."""
     if os.geteuid():
-        yield LETTERPROOF
-        return
-    need("setpriv", "/usr/bin/python3")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        subprocess.run(["/usr/bin/python3", "-m", "venv", folder], check=True)
-        subprocess.run([f"{folder}/bin/pip", "install", "--quiet", ROOT], check=True)
-        yield (*AS_NOBODY, f"{folder}/bin/letterproof")
+        return LETTERPROOF
+    need("setpriv")
+    return (*AS_NOBODY, str(request.getfixturevalue("installed")))

@@ -1,5 +1,6 @@
 """What the tests share: the command line, gcc, and small suites."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -18,6 +19,8 @@ AS_NOBODY = (
     *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
     *("env", "HOME=/nonexistent", "PATH=/usr/bin:/bin"),
 )
+# Names a folder that all of a run's workers share.
+SHARED_FOLDER = "LETTERPROOF_TESTS_SHARED"
 HEADERS = "".join(
     f"#include <{name}.h>\n"
     for name in ("stdio", "stdlib", "string", "unistd", "signal", "fcntl", "errno", "time", "poll")
@@ -32,6 +35,28 @@ def require(available, what):
 def need(*programs):
     for program in programs:
         require(shutil.which(program), program)
+
+
+def made_once(name, make):
+    """A folder that `make(folder)` fills once in a run, for all workers. Only read it."""
+    folder = Path(os.environ[SHARED_FOLDER], name)
+    with open(f"{folder}.lock", "a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not os.fstat(lock.fileno()).st_size:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            make(folder)
+            lock.write("made")
+    return folder
+
+
+def install(source, folder, *options):
+    """Put letterproof in a new virtual environment, which any user can run if we are root."""
+    python = sys.executable if os.geteuid() else "/usr/bin/python3"
+    need(python)
+    subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", f"{folder}/bin/python"]
+    subprocess.run([*pip, "install", "--quiet", *options, source], check=True)
 
 
 def cli(*arguments, env=None, program=LETTERPROOF, **options):
