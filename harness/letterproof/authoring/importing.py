@@ -9,8 +9,8 @@ from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, shown, write_whole
 from letterproof.model.text import natural_key, spell_raw_bytes
 from letterproof.model.transcript import Channel, Step, Transcript
+from letterproof.notation.nodes import LARGEST_FILE
 from letterproof.suite.discovery import assignment_file, is_transcript_name, load_assignment
-from letterproof.suite.nodes import LARGEST_FILE
 from letterproof.suite.writing import file_yaml
 
 # Where a pair has both, .ans is the answer and .out is what some program printed.

@@ -14,13 +14,13 @@ from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
 from letterproof.model.text import decode
+from letterproof.notation.nodes import LARGEST_FILE
+from letterproof.notation.quoting import plain_or_quoted
 from letterproof.runner.cases import own_program
 from letterproof.sandbox.folder import empty
 from letterproof.suite.assignments import FILE_NAMES
 from letterproof.suite.discovery import assignment_file, load_suite
 from letterproof.suite.editing import without_transcripts
-from letterproof.suite.nodes import LARGEST_FILE
-from letterproof.suite.writing import plain_or_quoted
 
 _SETTINGS = """\
 format: 1

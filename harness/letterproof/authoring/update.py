@@ -20,12 +20,12 @@ from letterproof.model.recording import Head
 from letterproof.model.results import Difference
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import Channel, End, Request, Step, Transcript
+from letterproof.notation.nodes import LARGEST_FILE
+from letterproof.notation.quoting import plain_or_quoted
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import assignment_file
 from letterproof.suite.editing import with_setting, with_transcripts
-from letterproof.suite.nodes import LARGEST_FILE
-from letterproof.suite.writing import plain_or_quoted
 
 
 @dataclass(frozen=True)

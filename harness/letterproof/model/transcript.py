@@ -55,6 +55,7 @@ class Script:
     files: Mapping[str, bytes] = field(default_factory=dict)
     collects: tuple[str, ...] = ()
     requests: tuple[Request, ...] = ()
+    seed: int | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Transcript:
     points: float = 1
     hidden: bool = False
     graded: bool = True
+    seed: int | None = None
     file: str = ""
     line: int = 0
 
@@ -92,4 +94,6 @@ class Transcript:
     def script(self) -> Script:
         inputs = tuple(step.input for step in self.steps if isinstance(step.input, Input))
         requests = tuple(step.input for step in self.steps if isinstance(step.input, Request))
-        return Script(inputs, self.channel, self.args, self.files, tuple(self.creates), requests)
+        return Script(
+            inputs, self.channel, self.args, self.files, tuple(self.creates), requests, self.seed
+        )

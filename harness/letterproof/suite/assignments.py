@@ -22,8 +22,8 @@ from letterproof.model.assignment import (
 from letterproof.model.deadline import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, stays_inside
+from letterproof.notation.nodes import Node, check_format, read_documents
 from letterproof.suite.leniency import read_leniency
-from letterproof.suite.nodes import Node, check_format, read_documents
 
 FILE_NAMES = ("assignment.yaml", "assignment.yml")
 _LARGEST_PROVIDED = 64 * MB

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
 from letterproof.model.transcript import End, Step, Transcript
-from letterproof.suite.nodes import Node, parse_documents
+from letterproof.notation.nodes import Node, parse_documents
+from letterproof.notation.quoting import quoted, value
 from letterproof.suite.transcripts import joined_lines, to_transcripts
-from letterproof.suite.writing import quoted, step_fields, value
+from letterproof.suite.writing import step_fields
 
 
 class Edit(NamedTuple):

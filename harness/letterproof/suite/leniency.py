@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from letterproof.model.leniency import Allowance, Forgivable, Leniency
-from letterproof.suite.nodes import Node
+from letterproof.notation.nodes import Node
 
 _NEEDED = {Forgivable.NUMBERS: ("within",), Forgivable.WORDING: ("expected", "accept")}
 

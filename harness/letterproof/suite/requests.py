@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from letterproof.model.transcript import Request, Step
-from letterproof.suite.nodes import Node
+from letterproof.notation.nodes import Node
 
 REQUEST_KEYS = ("request", "request_headers", "request_body", "status", "headers")
 

@@ -15,7 +15,7 @@ from letterproof.model.transcript import (
     Step,
     Transcript,
 )
-from letterproof.suite.nodes import Node, check_format, read_documents, without_collection
+from letterproof.notation.nodes import Node, check_format, read_documents, without_collection
 from letterproof.suite.requests import REQUEST_KEYS, with_request
 
 KEYS = (

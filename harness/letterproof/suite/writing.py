@@ -1,33 +1,10 @@
 """Transcripts as YAML. All text is double-quoted, so no editor's tidying can change it."""
 
-import base64
-import re
 from collections.abc import Iterable, Mapping
 
-from letterproof.model.text import encode, spell
+from letterproof.model.text import encode
 from letterproof.model.transcript import Channel, End, Key, Request, Step, Transcript
-
-# Past this, a line for each would be unreadable anyway, and slow to load.
-_MOST_LINES = 10_000
-
-
-def quoted(text: bytes | str) -> str:
-    data = encode(text) if isinstance(text, str) else text
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        return f'!!binary "{base64.b64encode(data).decode()}"'
-    text = text.replace("\\", "\\\\").replace('"', '\\"')
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else spell(c) for c in text)
-    return f'"{text}"'
-
-
-def value(text: bytes, indent: int) -> str:
-    """What follows the colon of a key that stands at this indent."""
-    if not 0 < text.count(b"\n") < _MOST_LINES:
-        return f" {quoted(text)}"
-    return "".join(f"\n{' ' * indent}  - {quoted(line)}" for line in text.split(b"\n"))
+from letterproof.notation.quoting import quoted, value
 
 
 def step_fields(step: Step, indent: int | None) -> list[str]:
@@ -80,7 +57,3 @@ def transcript_yaml(transcript: Transcript) -> str:
 def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
     header = "".join(f"# {line}\n" for line in comment.splitlines())
     return (header + "---\n".join(map(transcript_yaml, transcripts))).encode()
-
-
-def plain_or_quoted(text: str) -> str:
-    return text if re.fullmatch(r"[\w./](?:[\w./ =-]*[\w./=-])?", text) else quoted(text)

@@ -8,8 +8,9 @@ from letterproof.model.assignment import MB, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_text, shown, write_whole
 from letterproof.model.transcript import Transcript
+from letterproof.notation.quoting import quoted
 from letterproof.suite.discovery import is_transcript_name, load_suite, require_writable
-from letterproof.suite.writing import file_yaml, quoted
+from letterproof.suite.writing import file_yaml
 
 _HEADER = "Written by letterproof explore, which replaces this file when it is run again."
 

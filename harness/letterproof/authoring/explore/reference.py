@@ -12,9 +12,9 @@ from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.recording import Ending
 from letterproof.model.text import shorten
 from letterproof.model.transcript import Script
+from letterproof.notation.quoting import quoted
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
-from letterproof.suite.writing import quoted
 
 _AFTER = {Ending.WAITING: After.WAITS, Ending.EXITED: After.EXITS, Ending.SIGNALLED: After.CRASHES}
 _CONTEXT = 40

@@ -1,0 +1,1 @@
+"""YAML itself, read and written. It knows none of our keys."""
