@@ -238,7 +238,6 @@ def test_300_grades_do_not_depend_on_jobs_or_on_a_kill(tmp_path):
         body, score = kinds[number % len(kinds)]
         hand_in(f"s{number}", body)
         expected[f"s{number}"] = str(score)
-    grade("--jobs", "1", out="one")
     grade("--jobs", "8", out="eight")
     command = [*LETTERPROOF, "grade", "suite", "class", "--out", "killed", "--jobs", "4"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
@@ -246,10 +245,10 @@ def test_300_grades_do_not_depend_on_jobs_or_on_a_kill(tmp_path):
             time.sleep(0.05)
         run.kill()
     assert not Path("killed/grades.csv").exists()
-    resumed = grade("--jobs", "4", out="killed").stdout
+    resumed = grade("--jobs", "1", out="killed").stdout
     assert 0 < int(resumed.partition(" run this time")[0].split()[-1]) <= 151
-    assert scores("one") == expected
-    assert rows("one") == rows("eight") == rows("killed")
+    assert scores("eight") == expected
+    assert rows("eight") == rows("killed")
     assert canary.read_text() == "canary"
 
 
