@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,6 +33,19 @@ def pytest_configure(config):
         config.add_cleanup(shared.cleanup)
         os.chmod(shared.name, 0o755)
         os.environ[SHARED_FOLDER] = shared.name
+        start_python_quickly()
+
+
+def start_python_quickly():
+    """The tests start it thousands of times."""
+    # Containers often set this, and then each command compiles all of letterproof again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # A version manager's python3 is a shell script that takes longer than Python itself.
+    real = subprocess.check_output(
+        ["python3", "-c", "import sys; print(sys.executable)"], text=True
+    )
+    if not os.path.samefile(real.strip(), shutil.which("python3")):
+        os.environ["PATH"] = f"{os.path.dirname(real)}:{os.environ['PATH']}"
 
 
 @pytest.hookimpl(optionalhook=True)
