@@ -1,4 +1,4 @@
-"""Downloads from Canvas, Moodle, Blackboard and Gradescope, made from their documented layouts."""
+"""Downloads from each course system, made from their documented layouts."""
 
 import csv
 import io
@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from letterproof.check.intake import read_handin
-from letterproof.courses import gradescope as gradescope_module
 from letterproof.courses.layouts import find_class
+from letterproof.courses.systems import gradescope as gradescope_module
 from letterproof.model.assignment import Assignment
 from letterproof.model.deadline import parse_moment
 from letterproof.model.errors import InputError
@@ -204,7 +204,9 @@ def test_a_layout_can_be_named():
     assert find_class(in_zip(moodle()), GAME, layout="plain").layout == "plain"
 
 
-@pytest.mark.parametrize("layout", ["canvas", "moodle", "blackboard", "gradescope", "sakai"])
+@pytest.mark.parametrize(
+    "layout", ["canvas", "moodle", "blackboard", "gradescope", "brightspace", "sakai"]
+)
 def test_a_layout_that_does_not_fit_is_an_error(layout):
     with pytest.raises(InputError, match=f"(?i){layout}") as caught:
         find_class(named("al/game.c", METADATA), GAME, layout=layout)

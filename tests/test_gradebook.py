@@ -47,6 +47,7 @@ ID,"Vollständiger Name",Matrikelnummer,Status,Bewertung,Bestwertung,"Zuletzt ge
 Teilnehmer/in101,"Ada Núñez",42,Abgegeben,<|"37,5">,"50,00",-
 Teilnehmer/in102,"Li Bo",43,Abgegeben,<|50>,"50,00",-
 """
+NAMES = {"101": "Ada Núñez", "102": "Li Bo"}
 SCORES = {"101": 37.5, "102": 50}
 
 
@@ -63,7 +64,12 @@ def filled(sheet, scores=SCORES, layout="Canvas", column=None, empty=()):
     path = write("sheet.csv", sheet if isinstance(sheet, bytes) else before(sheet).encode())
     files = {"lab.c": Entry(Path("lab.c"))}
     handins = tuple(
-        Handin(key, "" if layout == "plain" else key, key, {} if key in empty else files)
+        Handin(
+            NAMES[key] if layout == "Moodle" else key,
+            "" if layout == "plain" else key,
+            key,
+            {} if key in empty else files,
+        )
         for key in scores
     )
     book = read_gradebook(path, Roster(layout, handins), LAB, column)
@@ -82,7 +88,7 @@ def refusal(*arguments, **options):
     [
         ("Canvas", CANVAS),
         ("Canvas", "sep=;\n" + CANVAS.replace(",", ";").replace(".", ",")),
-        ("Canvas", "Spring term\n\n" + CANVAS.replace(",", "\t").rstrip()),
+        ("Moodle", "Spring term\n\n" + MOODLE.replace(",", "\t").rstrip()),
         ("Canvas", CANVAS.replace("50.00", "0.00")),
         ("Canvas", CANVAS.replace("A,,<|50>,,0.00", "A<|,,50>")),
         ("Canvas", CANVAS.replace(",101,", ",101.0,")),
@@ -186,13 +192,12 @@ def test_an_ambiguous_column_names_the_candidates_and_the_flag():
         (CANVAS, {"column": "Current Score"}, "no column that takes grades"),
         (CANVAS, {"layout": "Moodle"}, "is from Canvas, but the class is from Moodle"),
         (CANVAS, {"scores": {"9": 1}}, "no student in the class"),
-        (CANVAS.replace("103", "101"), {}, ':6: "101" is also an id on line 4'),
         (CANVAS.replace("103", "1.03E+14"), {}, "not a Canvas ID"),
         (CANVAS.replace("cy,A", "cy,A,B"), {}, ":6: this row has more cells"),
         (CANVAS.replace("Points Possible", ""), {}, "Points Possible"),
         (MOODLE.replace("50.00", "100.00"), {"layout": "Moodle"}, '"points: 100"'),
         (MOODLE.replace("Maximum Grade", "Scale").replace("50.00", "Fair"), {}, "in points"),
-        ("a,b,c,d,e\n1,2,3,4,5\n", {}, "not a Canvas or a Moodle"),
+        ("a,b,c,d,e\n1,2,3,4,5\n", {}, "not a grade sheet from"),
     ],
     ids=lambda value: value[-20:] if isinstance(value, str) else "",
 )

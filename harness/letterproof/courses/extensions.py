@@ -32,7 +32,7 @@ def parse_extension(text: str, due: datetime | None) -> Extension | None:
     if (span := _SPAN.fullmatch(words)) and span.lastgroup:
         amounts = span.groupdict("0").items()
         return timedelta(**{unit: float(n.replace(",", ".")) for unit, n in amounts}) or None
-    dated = _year_first(text)
+    dated = year_first(text)
     if not re.match(r"\d{4}[-/]", dated):
         raise InputError(f'"{text}" is not a full date, a span or yes', _REMEDY)
     deadline = parse_moment(dated, due.tzinfo if due else None)
@@ -44,7 +44,7 @@ def parse_extension(text: str, due: datetime | None) -> Extension | None:
     return deadline
 
 
-def _year_first(text: str) -> str:
+def year_first(text: str) -> str:
     """A spreadsheet saves a date in its own country's order, whatever was typed."""
     if not (match := _YEAR_LAST.match(text)):
         return text

@@ -4,22 +4,23 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from zipfile import ZipFile
 
-from letterproof.courses import plain, systems, zips
+from letterproof.courses import plain, zips
+from letterproof.courses.interface import System
 from letterproof.courses.listing import Node, folder_tree
+from letterproof.courses.systems import LAYOUTS, all_systems, system_named
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError, suggest
 from letterproof.model.files import shown
 from letterproof.model.roster import Handin, Roster
 from letterproof.model.text import encode, inert, natural_key, spell_raw_bytes
 
-LAYOUTS = ("canvas", "moodle", "blackboard", "gradescope", "plain")
-
+_MOST_OUTER_FOLDERS = 4
 _EXPECTED = (
     "Name a course system's download, or a folder or a zip that holds a folder for each student, "
     "or a file for each, such as alice.c.\nFor one submission, use: letterproof check"
@@ -40,11 +41,14 @@ def find_class(
     if root.problem:
         raise InputError(f"{shown(path)} {root.problem}", "Check its permissions.")
     if layout is None:
-        roster = systems.recognise(root, assignment) or plain.find(root, assignment)
-    elif layout == "plain":
+        roster = _recognise(root, assignment) or plain.find(root, assignment)
+    elif not (system := system_named(layout)):
         roster = plain.find(root, assignment)
     else:
-        roster = systems.read_as(systems.SYSTEMS[layout], root, assignment)
+        owned, rest = max(
+            (_split(system, *level) for level in _levels(root)), key=lambda split: len(split[0])
+        )
+        roster = _roster(system, owned, rest, assignment)
         if not roster.handins:
             raise InputError(
                 f"nothing in {shown(path)} is named as in a download from {roster.layout}",
@@ -56,6 +60,47 @@ def find_class(
         raise InputError(f"{shown(path)} holds no submissions{found}", _EXPECTED)
     handins = sorted(roster.handins, key=lambda h: (natural_key(h.student), natural_key(h.id)))
     return Roster(roster.layout, _with_keys(handins), tuple(unplaced))
+
+
+def _recognise(root: Node, assignment: Assignment) -> Roster | None:
+    """A system's students must outnumber all else that could be a student, so no stray decides."""
+    systems = sorted(all_systems(), key=lambda system: system.download.tried_last)
+    for level in _levels(root):
+        for system in systems:
+            owned, rest = _split(system, *level)
+            rivals = sum(node.is_folder or plain.is_work(node.name, assignment) for node in rest)
+            if system.download.count(owned, assignment) > rivals:
+                return _roster(system, owned, rest, assignment)
+    return None
+
+
+def _levels(root: Node) -> Iterator[tuple[Sequence[Node], Sequence[Node]]]:
+    """The top and the inside of each only folder, with the files that were passed on the way."""
+    outside: list[Node] = []
+    for _ in range(_MOST_OUTER_FOLDERS + 1):
+        nodes = root.children
+        yield nodes, outside
+        folders = [node for node in nodes if node.is_folder]
+        if len(folders) != 1:
+            return
+        root, outside = folders[0], outside + [node for node in nodes if not node.is_folder]
+
+
+def _split(
+    system: System, nodes: Sequence[Node], outside: Sequence[Node]
+) -> tuple[list[Node], list[Node]]:
+    owned: list[Node] = []
+    rest = list(outside)
+    for node in nodes:
+        (owned if system.download.owns(node) else rest).append(node)
+    return owned, rest
+
+
+def _roster(
+    system: System, owned: Sequence[Node], rest: Sequence[Node], assignment: Assignment
+) -> Roster:
+    unplaced = tuple(node.name + "/" * node.is_folder for node in rest)
+    return Roster(system.name, tuple(system.download.handins(owned, assignment)), unplaced)
 
 
 def _class_zip(path: Path) -> Node:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from letterproof.courses.listing import Node, handin_of
+from letterproof.courses.systems import PLAIN
 from letterproof.model.assignment import Assignment
 from letterproof.model.roster import Roster
 
@@ -31,7 +32,7 @@ def find(root: Node, assignment: Assignment) -> Roster:
         handin_of(name if uses[name] == 1 else node.name, node)
         for name, node in zip(names, nodes, strict=True)
     )
-    return Roster("plain", tuple(handins), tuple(unplaced))
+    return Roster(PLAIN, tuple(handins), tuple(unplaced))
 
 
 def _sort_out(folder: Node, assignment: Assignment) -> tuple[list[Node], list[str]]:

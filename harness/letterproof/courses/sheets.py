@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from letterproof.model.assignment import MB
@@ -13,6 +14,7 @@ from letterproof.model.files import mark_and_encoding, read_bytes, shown
 
 _LARGEST = 16 * MB
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CODE_PAGES = ("cp874", "cp932", "cp936", "cp949", "cp950", *(f"cp{n}" for n in range(1250, 1259)))
 _SAVE_AS = 'Save it from the spreadsheet as "CSV UTF-8".'
 
 
@@ -23,11 +25,10 @@ class Row:
     source: str  # as in the file, with its quotes and its line end
 
     def cell(self, column: int) -> str:
-        return tidy(self.cells[column]) if column < len(self.cells) else ""
+        return tidy(self.raw_cell(column))
 
-    @property
-    def is_blank(self) -> bool:
-        return not any(map(tidy, self.cells))
+    def raw_cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,25 @@ class Sheet:
     mark: bytes  # the byte-order mark, if any
     line_end: str
 
-    @property
+    @cached_property
     def headings(self) -> list[str]:
         return _headings(self.header)
+
+    @property
+    def body(self) -> list[Row]:
+        """The rows, less any repeat of the header."""
+        return [row for row in self.rows if row.cells != self.header.cells]
+
+    def columns(self, *names: str) -> list[int]:
+        """Where these headings are, of those that the sheet has."""
+        return [self.headings.index(name) for name in names if name in self.headings]
+
+    def readings(self, text: str) -> set[str]:
+        """What a cell may say, since a sheet that is not Unicode does not name its code page."""
+        if text.isascii() or self.encoding != "cp1252":
+            return {text}
+        content = text.encode(self.encoding, "surrogateescape")
+        return {content.decode(page, "replace") for page in _CODE_PAGES}
 
     def error(self, row: Row, problem: str, remedy: str) -> InputError:
         return InputError(f"{shown(self.path)}:{row.line}: {problem}", remedy)
@@ -72,6 +89,19 @@ class Sheet:
             for row in (*self.above, self.header, *self.rows)
         )
         return self.mark + "".join(sources).encode(self.encoding, "surrogateescape")
+
+    def filled_with_commas(self, column: int, texts: Mapping[int, str]) -> bytes:
+        """The same table as plain CSV, with every cell quoted and nothing above the header."""
+        text = io.StringIO()
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+        for row in (self.header, *self.rows):
+            cells = list(row.cells)
+            if row.line in texts:
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = texts[row.line]
+            writer.writerow(cells)
+        encoding = "utf-8-sig" if self.encoding.startswith("utf") else self.encoding
+        return text.getvalue().encode(encoding, "surrogateescape")
 
     def _with_cell(self, row: Row, column: int, text: str) -> str:
         body = row.source.rstrip("\r\n")

@@ -29,6 +29,7 @@ class Handin:
     submitted: datetime | None = None  # as a course system recorded it
     marked_late: bool = False
     notes: tuple[str, ...] = ()  # on attempts and files of this student that were passed over
+    other_ids: tuple[str, ...] = ()  # by which a gradebook may know the student, such as an email
 
 
 @dataclass(frozen=True)

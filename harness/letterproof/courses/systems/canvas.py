@@ -1,4 +1,4 @@
-"""Canvas's download: a flat zip of NAME[_LATE]_USERID_ATTACHMENTID_ORIGINAL."""
+"""Canvas: a download of NAME[_LATE]_USERID_ATTACHMENTID_ORIGINAL, and the gradebook."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,21 +7,34 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from letterproof.courses.gathering import gathered, in_its_folder
+from letterproof.courses.interface import (
+    Candidates,
+    Column,
+    Download,
+    Export,
+    GradebookFormat,
+    Student,
+    StudentIndex,
+    System,
+)
 from letterproof.courses.listing import Node
 from letterproof.courses.plain import is_work
+from letterproof.courses.sheets import Row, Sheet, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.roster import Handin
-
-NAME = "Canvas"
 
 _NUMBER = "[1-9][0-9]{0,18}"
 _FILE = rf"_(?:(?P<attachment>{_NUMBER})_(?P<original>.+)|(?P<typed>(?:text|link)\.html))"
 _AFTER_NAME = re.compile(rf"_(?P<late>LATE_)?(?P<id>{_NUMBER}){_FILE}")
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+){_FILE}")
+_QUIZ = re.compile(rf"(?P<name>[-a-z0-9_]*?)(?P<id>{_NUMBER})_question_{_NUMBER}{_FILE}")
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _REUPLOADED = re.compile(rf"(.+?)-(?:{_UUID}|[0-9]+)((?:\.\w+)?)")
 # The program finds these by name, and such a name hardly ever ends in -1.
 _FOUND_BY_NAME = re.compile(r".*\.(h|hh|hpp|py|java)|makefile", re.IGNORECASE)
+_ASSIGNMENT = re.compile(r"(.*) \((\d+)\)")
+# A grading period's title follows in brackets, and may be a year.
+_TOTAL = re.compile(r"\b(current|final|override) (score|points|grade) \(\d+\)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,13 +45,14 @@ class _Upload:
     late: bool
     attachment: int  # rises with time; 0 for a text or link entry
     original: str
+    is_from_quiz: bool
 
 
-def owns(node: Node) -> bool:
+def _owns(node: Node) -> bool:
     return bool(node.entry and _readings(node))
 
 
-def count(nodes: Sequence[Node], assignment: Assignment) -> int:
+def _count(nodes: Sequence[Node], assignment: Assignment) -> int:
     """Dates and version numbers also look like ids, but students would share them."""
     uploads = _uploads(nodes, assignment)
     users = Counter(id for _, id in {(u.student, u.id) for u in uploads})
@@ -53,7 +67,7 @@ def count(nodes: Sequence[Node], assignment: Assignment) -> int:
     )
 
 
-def handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
+def _handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
     students = defaultdict(list)
     for upload in sorted(_uploads(nodes, assignment), key=lambda u: u.attachment):
         students[upload.student, upload.id].append(upload)
@@ -67,13 +81,21 @@ def _handin(uploads: Sequence[_Upload], assignment: Assignment) -> Handin:
     typed = [(u.original, u.node) for u in uploads if not u.attachment]
     handin = gathered(newest.student or newest.id, newest.id, files, typed)
     graded = (u for u in uploads if u.node.entry in handin.entries.values())
-    return replace(handin, marked_late=any(u.late for u in graded) or newest.late)
+    return replace(
+        handin,
+        # Every file is dated when the zip was made.
+        entries={name: replace(entry, modified=None) for name, entry in handin.entries.items()},
+        marked_late=any(u.late for u in graded) or newest.late,
+        other_ids=(_name_and_id(newest.student, newest.id),) * newest.is_from_quiz,
+    )
 
 
 def _readings(node: Node) -> list[_Upload]:
     """Several, where the student's name ends in a number or the file's starts with one."""
     if match := _ANONYMOUS.fullmatch(node.name):
         return [_upload(node, f"anon_{match['id']}", match)]
+    if match := _QUIZ.fullmatch(node.name):
+        return [_upload(node, match["name"].strip("_"), match)]
     readings = []
     for at, character in enumerate(node.name):
         if match := _AFTER_NAME.fullmatch(node.name, at):
@@ -87,7 +109,8 @@ def _readings(node: Node) -> list[_Upload]:
 
 def _upload(node: Node, student: str, match: re.Match[str]) -> _Upload:
     attachment, original = int(match["attachment"] or 0), match["original"] or match["typed"]
-    return _Upload(node, student, match["id"], bool(match["late"]), attachment, original)
+    late = bool(match.groupdict().get("late"))
+    return _Upload(node, student, match["id"], late, attachment, original, match.re is _QUIZ)
 
 
 def _uploads(nodes: Sequence[Node], assignment: Assignment) -> list[_Upload]:
@@ -136,3 +159,75 @@ def _real_names(names: Sequence[str], assignment: Assignment) -> dict[str, str]:
         asked = (earlier for earlier in _earlier_names(name) if earlier.casefold() in known)
         real[name] = next(asked, first if is_version or is_needed else name)
     return real
+
+
+def _is_header(headings: Sequence[str]) -> bool:
+    return "id" in headings and ("student" in headings or "lastname" in headings)
+
+
+def _read(sheet: Sheet) -> Export:
+    [id_at], names = sheet.columns("id"), sheet.columns("student", "lastname", "firstname")
+    others = sheet.columns("sis user id", "sis login id", "integration id")
+    points = next((r for r in sheet.rows if r.cell(names[0]).lower() == "points possible"), None)
+    if not points:
+        raise sheet.error(
+            sheet.header, 'no "Points Possible" row follows', "Export the gradebook again."
+        )
+    students = []
+    for row in sheet.body:
+        id_ = row.cell(id_at).removesuffix(".0")  # as pandas saves a column with a gap
+        if not id_:
+            continue
+        if not id_.isdecimal():
+            raise sheet.error(
+                row,
+                f'"{id_}" is not a Canvas ID',
+                "A spreadsheet may have rewritten it. Use the file as Canvas exported it.",
+            )
+        name = ", ".join(filter(None, map(row.cell, names)))
+        students.append(Student(row, name, id_, tuple(map(row.cell, others))))
+    return Export(sheet, students, _columns(sheet, points))
+
+
+def _columns(sheet: Sheet, points: Row) -> list[Column]:
+    columns = []
+    for at, heading in enumerate(map(tidy, sheet.header.cells)):
+        maximum = points.cell(at)
+        is_read_only = maximum and not re.search(r"\d", maximum)  # its words are translated
+        is_total = _TOTAL.search(heading) and not maximum
+        if (match := _ASSIGNMENT.fullmatch(heading)) and not is_read_only and not is_total:
+            columns.append(Column(at, heading, match.groups(), points, maximum))
+    return columns
+
+
+def _match(export: Export, handins: Sequence[Handin]) -> Candidates:
+    by_id = StudentIndex(export, lambda student: [student.id])
+    by_both = StudentIndex(export, lambda student: [_name_and_id(student.name, student.id)])
+    return [by_both.find(*handin.other_ids) or by_id.find(handin.id) for handin in handins]
+
+
+def _name_and_id(name: str, id: str) -> str:
+    """A quiz joins the two, so only the gradebook can tell whether the name ends in a digit."""
+    return re.sub("[^A-Za-z0-9]", "", name) + id
+
+
+SYSTEM = System(
+    "Canvas",
+    Download(
+        _owns,
+        _count,
+        _handins,
+        tried_last=True,
+        has_private_ids=True,
+        marks_late=True,
+        takes_feedback_zip=True,
+    ),
+    GradebookFormat(
+        _is_header,
+        _read,
+        _match,
+        'In Canvas, use "Export" on the Grades page.',
+        takes_extra_credit=True,
+        delimiters=",;",
+    ),
+)

@@ -8,15 +8,14 @@ from datetime import datetime
 from typing import Any
 
 from letterproof.courses import ruby_yaml
+from letterproof.courses.gathering import latest_attempt, recorded_time
+from letterproof.courses.interface import Download, System
 from letterproof.courses.listing import Node, handin_of
 from letterproof.courses.reading import read_start
 from letterproof.model.assignment import MB, Assignment
-from letterproof.model.deadline import parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.roster import Handin
-from letterproof.model.text import counted, inert, natural_key, shorten
-
-NAME = "Gradescope"
+from letterproof.model.text import inert, natural_key, shorten
 
 _METADATA = "submission_metadata.yml"
 _FOLDER = re.compile(r"submission_[0-9]+")
@@ -24,17 +23,17 @@ _LARGEST_METADATA = 128 * MB  # it holds the autograder's output for every attem
 _LARGEST_GROUP = 100
 
 
-def owns(node: Node) -> bool:
+def _owns(node: Node) -> bool:
     return bool(_FOLDER.fullmatch(node.name) if node.is_folder else node.name == _METADATA)
 
 
-def count(nodes: Sequence[Node], assignment: Assignment) -> int:
+def _count(nodes: Sequence[Node], assignment: Assignment) -> int:
     """Without the metadata, these are plain folders."""
     folders = sum(node.is_folder for node in nodes)
     return folders if folders < len(nodes) else 0
 
 
-def handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
+def _handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
     folders = {node.name: node for node in nodes if node.is_folder}
     if not folders:
         return []
@@ -47,16 +46,15 @@ def handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
         for index, person in enumerate(_submitters(name, record)):
             student, sid, email = (_text(person, key) for key in ("name", "sid", "email"))
             who = (sid, email.lower()) if sid or email else (name, index)  # never by name alone
-            attempts[who].append(replace(work, student=student or email or name, id=sid or email))
+            handin = replace(work, student=student or email or name, id=sid or email)
+            attempts[who].append(replace(handin, other_ids=(email,)))
     return [_latest(found) for found in attempts.values()]
 
 
 def _latest(attempts: Sequence[Handin]) -> Handin:
     """Where times are missing or equal, the order of the ids decides."""
     latest = max(reversed(attempts), key=lambda h: h.submitted.timestamp() if h.submitted else 0)
-    if len(attempts) == 1:
-        return latest
-    return replace(latest, notes=(f"This is the latest of {counted(len(attempts), 'attempt')}.",))
+    return latest_attempt(latest, len(attempts), latest.submitted)
 
 
 def _records(node: Node) -> dict[str, dict[str, Any]]:
@@ -92,9 +90,8 @@ def _time(name: str, record: dict[str, Any], assignment: Assignment) -> datetime
         return None
     # Rails may write a time as an object, with the moment under `utc`.
     text = _text(created, "utc") if isinstance(created, dict) else _text(record, "created_at")
-    zone = (assignment.due or datetime.now().astimezone()).tzinfo
     try:
-        return parse_moment(text, zone).replace(microsecond=0)
+        return recorded_time(text, assignment)
     except InputError:  # passing over it would make late work count as on time
         raise _unusable(f'gives {name} the time "{inert(text)}", which cannot be read') from None
 
@@ -104,3 +101,6 @@ def _unusable(why: str) -> InputError:
         f"{_METADATA} {why}",
         "Export the submissions again, or grade the folders without names: --layout plain",
     )
+
+
+SYSTEM = System("Gradescope", Download(_owns, _count, _handins))

@@ -1,0 +1,131 @@
+"""Brightspace: a download of `NUMBER-NUMBER - NAME - TIME - ORIGINAL`, and the grades export."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from letterproof.courses.extensions import year_first
+from letterproof.courses.gathering import gathered, in_its_folder, latest_attempt, recorded_time
+from letterproof.courses.interface import (
+    Candidates,
+    Column,
+    Download,
+    Export,
+    GradebookFormat,
+    Student,
+    StudentIndex,
+    System,
+)
+from letterproof.courses.listing import Node
+from letterproof.courses.sheets import Sheet, tidy
+from letterproof.model.assignment import Assignment
+from letterproof.model.errors import InputError
+from letterproof.model.roster import Handin
+from letterproof.model.text import inert
+
+_INDEX = "index.html"
+# A folder is named up to the time, whose form follows the language of whoever downloads it.
+_NAMED = re.compile(
+    r"(?P<id>[0-9]+-[0-9]+) - (?P<student>.+?) ?- (?P<date>(?:(?! - ).){0,20}20[0-9]{2}\S{0,6})"
+    r"\s(?P<hour>[0-9]{1,2})[:_]?(?P<minute>[0-9]{2})\s?(?P<half>[AP]\.?M\.?)?"
+    r"(?: ?- (?P<file>.+))?",
+    re.IGNORECASE,
+)
+_IDS = ("orgdefinedid", "username")
+_ITEM = re.compile(r"(.+) Points Grade <Numeric MaxPoints:([0-9.,]+).*>", re.IGNORECASE)
+
+_Part = tuple[re.Match[str], Node]
+
+
+def _owns(node: Node) -> bool:
+    if match := _NAMED.fullmatch(node.name):
+        return bool(node.entry) if match["file"] else node.is_folder
+    return node.name == _INDEX
+
+
+def _by_student(nodes: Sequence[Node]) -> dict[tuple[str, str], list[_Part]]:
+    students = defaultdict(list)
+    for node in nodes:
+        if match := _NAMED.fullmatch(node.name):
+            students[match["student"], match["id"]].append((match, node))
+    return students
+
+
+def _handins(nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
+    return [_handin(*who, parts, assignment) for who, parts in _by_student(nodes).items()]
+
+
+def _handin(student: str, id: str, parts: Sequence[_Part], assignment: Assignment) -> Handin:
+    attempts: dict[datetime, list[tuple[str, Node]]] = defaultdict(list)
+    for match, node in parts:
+        name = match["file"] and in_its_folder(match["file"], assignment)
+        attempts[_time(match, assignment)].append((name or "", node))
+    time = max(attempts)
+    return latest_attempt(gathered(student, id, attempts[time]), len(attempts), time)
+
+
+def _time(match: re.Match[str], assignment: Assignment) -> datetime:
+    clock = f"{match['hour']}:{match['minute']}:00 {(match['half'] or '').replace('.', '')}"
+    try:
+        return recorded_time(f"{year_first(match['date'])} {clock}", assignment)
+    except InputError:  # the latest attempt, and who is late, would be a guess
+        raise InputError(
+            f'the time in "{inert(match[0])}" cannot be read',
+            "Set your Brightspace account's language to English, and download again.\n"
+            "Or grade each attempt by itself, with no times: --layout plain",
+        ) from None
+
+
+def _is_header(headings: Sequence[str]) -> bool:
+    is_ours = "end-of-line indicator" in headings or any(map(_ITEM.fullmatch, headings))
+    return is_ours and any(name in headings for name in _IDS)
+
+
+def _read(sheet: Sheet) -> Export:
+    id_columns, name_columns = sheet.columns(*_IDS), sheet.columns("first name", "last name")
+    students = []
+    for row in sheet.body:
+        ids = [id for at in id_columns if (id := row.cell(at).removeprefix("#"))]
+        if ids:
+            name = tidy(" ".join(map(row.cell, name_columns)))
+            others = (*ids, *map(row.cell, sheet.columns("email")))
+            students.append(Student(row, name, ids[0], others))
+    columns = [
+        Column(at, match[0], (match[1],), sheet.header, match[2])
+        for at, heading in enumerate(sheet.header.cells)
+        if (match := _ITEM.fullmatch(tidy(heading)))
+    ]
+    return Export(sheet, students, columns)
+
+
+def _match(export: Export, handins: Sequence[Handin]) -> Candidates:
+    """The download's numbers are in no gradebook, so the whole name must be one row's alone."""
+
+    def spellings(student: Student) -> Iterator[str]:
+        for name in export.sheet.readings(student.name) if student.name else ():
+            # Some sites put the username or the student's number beside the name.
+            yield from (_unordered(f"{id} {name}") for id in ("", *student.other_ids))
+
+    index = StudentIndex(export, spellings)
+    return [index.find(_unordered(handin.student)) for handin in handins]
+
+
+def _unordered(name: str) -> str:
+    """A site may put either name first. Lee Kim and Kim Lee are then namesakes, left alone."""
+    return " ".join(sorted(re.split(r"[\s,]+", tidy(unicodedata.normalize("NFC", name)).lower())))
+
+
+SYSTEM = System(
+    "Brightspace",
+    Download(_owns, lambda nodes, _: len(_by_student(nodes)), _handins, has_private_ids=True),
+    GradebookFormat(
+        _is_header,
+        _read,
+        _match,
+        'In Brightspace, use "Export" under Enter Grades, with Points grade, Last Name and '
+        "First Name ticked.",
+        takes_extra_credit=False,
+    ),
+)
