@@ -14,8 +14,7 @@ import pytest
 import letterproof
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox import landlock, seccomp
-from letterproof.sandbox.base import Unconfined
-from letterproof.sandbox.choice import BACK_ENDS, try_back_end
+from letterproof.sandbox.choice import BACK_ENDS, Containment, try_back_end
 from letterproof.sandbox.trial import GUARDS, guards_that_hold
 from letterproof.sandbox.view import view_of_machine
 from support import (
@@ -81,7 +80,7 @@ def test_every_guard_holds_and_a_right_program_passes(back_end, user):
 
 
 def test_the_trial_can_tell_a_guard_that_does_not_hold():
-    with Unconfined(view_of_machine()) as host:
+    with Containment(view_of_machine()).open() as host:
         assert guards_that_hold(host) == ("leftovers", "file-size")
 
 

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from shutil import which
 
+from letterproof.languages.machine import READABLE, TOOLS
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
 from letterproof.model.transcript import Channel
 from letterproof.runner.cases import own_program
-from letterproof.sandbox.view import TOOLS, View, view_of_machine
+from letterproof.sandbox.view import View, view_of_machine
 from letterproof.suite.discovery import data_folder
 
 
@@ -32,4 +33,4 @@ def view_for(suite: Suite, secret: Iterable[Path] = ()) -> View:
         scripts = [Path(word) for word in arguments if os.path.isfile(word)]
         is_tool = os.path.basename(program) in (*TOOLS, *tools)
         secrets += scripts or ([] if is_tool else [Path(which(program) or program)])
-    return view_of_machine(tools, assignment.readable, secrets)
+    return view_of_machine([*tools, *TOOLS], assignment.readable, secrets, READABLE)

@@ -6,10 +6,9 @@ import click
 @click.command(short_help="Try each sandbox guard on this machine.")
 def doctor() -> int:
     """Say which sandbox, guards and tools work on this machine. Exits 3 if no sandbox does."""
-    import shutil
-
     from letterproof.channels.terminal.waiting import kernel_answers
     from letterproof.cli import console
+    from letterproof.languages.machine import READABLE, TOOLS
     from letterproof.model.errors import HarnessError
     from letterproof.model.text import inert
     from letterproof.sandbox.choice import BACK_ENDS, choose, try_back_end
@@ -21,14 +20,14 @@ def doctor() -> int:
         mark = ("good", "  yes  ") if holds else ("bad", "  NO   ")
         console.show([[mark, ("", inert(text))]])
 
-    view = view_of_machine()
+    view = view_of_machine(TOOLS, system_files=READABLE)
     console.show([[("strong", "This machine")]])
     row(kernel_answers(), "the kernel says when a program waits for input")
     with Host() as host:
         row(all(limits_that_hold(host).values()), "your own programs run, within their limits")
-    for tool in ("gcc", "g++", "javac", "python3"):
-        path = shutil.which(tool, path=":".join(map(str, view.programs)))
-        row(path, path or tool)
+    found = {tool.name: str(tool) for tool in view.tools}
+    for tool in TOOLS:
+        row(tool in found, found.get(tool, tool))
     for name in BACK_ENDS:
         console.show([[], [("strong", f"Under {name}, a submission")]])
         try:
@@ -42,5 +41,7 @@ def doctor() -> int:
             row(guard in containment.guards, meaning)
         for limit, holds in limits.items():
             row(holds, f"is held to the {limit} limit")
+        for path in containment.replaced_tools:
+            row(False, f"can run {path}, which only root can reach")
     print(f"\ncheck and grade use {choose(view).name}.")
     return 0

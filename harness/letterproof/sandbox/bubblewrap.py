@@ -1,53 +1,78 @@
-"""The bubblewrap back end: the keeper is process 1 of namespaces of its own."""
+"""The bubblewrap isolation: the keeper is process 1 of namespaces of its own."""
 
 import os
 import shutil
+from pathlib import Path
+from typing import Any
 
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
-from letterproof.sandbox.base import Sandbox
-from letterproof.sandbox.folder import Folder
+from letterproof.sandbox.isolation import Isolation, Site
+from letterproof.sandbox.seccomp import tmpfile_trap
+from letterproof.sandbox.users import ACCOUNT_FILES
+from letterproof.sandbox.view import View
 
 
-class Bubblewrap(Sandbox):
-    name = "bubblewrap"
+class Bubblewrap(Isolation):
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        # A tool that lies under /tmp must not be mounted inside a folder that we empty.
+        self._has_own_tmp = not any(path.is_relative_to("/tmp") for path in site.view.readable)
 
-    def seen_as(self, folder: Folder) -> str:
-        return f"/sandbox/{folder.path.name}"
+    def seen_as(self, folder: Path) -> str:
+        return f"/sandbox/{folder.name}"
 
-    def _wrapper(self) -> Command:
+    def keeper_settings(self) -> dict[str, Any]:
+        return {} if self._has_own_tmp else {"tmpfile_trap": tmpfile_trap()}
+
+    def wrapper(self) -> Command:
+        site = self._site
         if not (bwrap := shutil.which("bwrap")):
             raise HarnessError("bwrap is not installed")
         words = [bwrap, "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"]
         words += ["--as-pid-1", "--new-session", "--hostname", "sandbox"]
-        if self.user is None:
+        if site.user is None:
             words.append("--unshare-user")
         else:
             words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-        words += self._mounts()
+        words += ["--dir", "/etc", *_mounts(site.view)]
+        for name in ACCOUNT_FILES:
+            words += ["--ro-bind", str(site.accounts / name), f"/etc/{name}"]
         words += ["--proc", "/proc", "--dev", "/dev", "--dir", "/sandbox"]
-        words += ["--bind", str(self.work.path), self.seen_as(self.work)]
-        # A tool that lies under /tmp must not be mounted inside a folder that we empty.
-        taken = any(path.is_relative_to("/tmp") for path in self.view.readable)
-        for place in (self.seen_as(self.temporary), "/dev/shm", *["/tmp"] * (not taken)):
-            words += ["--bind", str(self.temporary.path), place]
-        masks = [str(path) for path in self.view.hidden if path.is_dir()]
+        # Our /dev/pts stays outside, with the instructor's terminals. ttyname then searches /dev.
+        for stream in range(3):
+            words += ["--symlink", f"/proc/self/fd/{stream}", f"/dev/tty{stream}"]
+        words += ["--bind", str(site.work), self.seen_as(site.work)]
+        for place in (self.seen_as(site.temporary), "/dev/shm", *["/tmp"] * self._has_own_tmp):
+            words += ["--bind", str(site.temporary), place]
+        masks = [str(path) for path in site.view.hidden if path.is_dir()]
         for place in (*masks, "/dev", "/"):
             words += ["--remount-ro", place]
         return *words, "--chdir", "/", "--"
 
-    def _mounts(self) -> list[str]:
-        words = []
-        # Outermost first, so that the more exact entry wins; on a tie, hiding does.
-        entries = [(p, False) for p in self.view.readable] + [(p, True) for p in self.view.hidden]
-        for path, hide in sorted(entries):
-            for parent in reversed(path.parents[:-1]):
-                words += [] if hide else ["--dir", str(parent)]
-            if hide:
-                words += ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
-            elif path.is_symlink() and path.resolve() in self.view.readable:
-                words += ["--symlink", str(path.resolve())]
-            else:
-                words += ["--ro-bind", str(path)]
-            words.append(str(path))
-        return words
+
+def _mounts(view: View) -> list[str]:
+    words = []
+    # Outermost first, so that the more exact entry wins; on a tie, hiding does.
+    entries = [(p, False) for p in view.readable] + [(p, True) for p in view.hidden]
+    for path, hide in sorted(entries):
+        is_link = path.is_symlink()
+        if is_link and _is_shown(path.parent, view):
+            continue  # it came with its folder
+        for parent in reversed(path.parents[:-1]):
+            words += [] if hide else ["--dir", str(parent)]
+        if hide:
+            words += ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
+        elif is_link and _is_shown(path.resolve(), view):
+            words += ["--symlink", str(path.resolve())]
+        else:
+            words += ["--ro-bind", str(path)]
+        words.append(str(path))
+    return words
+
+
+def _is_shown(path: Path, view: View) -> bool:
+    for place in (path, *path.parents):
+        if place in view.hidden or place in view.readable:
+            return place not in view.hidden
+    return False

@@ -1,18 +1,19 @@
 """Choosing the best sandbox that works here."""
 
 import os
+import shutil
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from letterproof.model.errors import HarnessError, InputError, suggest
-from letterproof.sandbox.base import OtherUser, Unconfined, spare_user
-from letterproof.sandbox.bubblewrap import Bubblewrap
-from letterproof.sandbox.host import Host
-from letterproof.sandbox.landlock import Landlock
+from letterproof.sandbox.disk import DiskError
+from letterproof.sandbox.host import Host, search_path
 from letterproof.sandbox.trial import guards_that_hold
+from letterproof.sandbox.users import spare_user
 from letterproof.sandbox.view import View
 
-BACK_ENDS: dict[str, type[Unconfined]] = {"bubblewrap": Bubblewrap, "landlock": Landlock}
+BACK_ENDS = ("bubblewrap", "landlock")
 _ESSENTIAL = ("read", "write")
 
 
@@ -29,14 +30,22 @@ class Containment:
     guards: tuple[str, ...] = ()
 
     def open(self) -> Host:
-        kinds: dict[str, type[Unconfined]] = {**BACK_ENDS, OtherUser.name: OtherUser}
-        return kinds.get(self.name, Unconfined)(self.view)
+        """A host for submissions."""
+        return Host(self.view, self.name)
+
+    @property
+    def replaced_tools(self) -> tuple[Path, ...]:
+        """The user's tools that a submission does not get, since it cannot reach them."""
+        path = search_path(self.view, self.name)
+        on_path = (tool for tool in self.view.tools if tool.parent in self.view.programs)
+        return tuple(tool for tool in on_path if shutil.which(tool.name, path=path) != str(tool))
 
 
 def try_back_end(name: str, view: View) -> Containment:
+    """Try each guard. Raises if the back end does not start, or leaves the user's files open."""
     if sys.platform != "linux":
         raise HarnessError("it needs Linux")
-    with BACK_ENDS[name](view) as host:
+    with Host(view, name) as host:
         guards = guards_that_hold(host)
     if broken := [guard for guard in _ESSENTIAL if guard not in guards]:
         raise HarnessError(f"it starts, but the {broken[0]} guard does not hold")
@@ -44,6 +53,7 @@ def try_back_end(name: str, view: View) -> Containment:
 
 
 def choose(view: View) -> Containment:
+    """The first back end that works, or the one that LETTERPROOF_SANDBOX names."""
     wanted = os.environ.get("LETTERPROOF_SANDBOX")
     if wanted and wanted not in BACK_ENDS:
         raise InputError(f'LETTERPROOF_SANDBOX cannot be "{wanted}"', suggest(wanted, BACK_ENDS))
@@ -51,6 +61,8 @@ def choose(view: View) -> Containment:
     for name in [wanted] if wanted else BACK_ENDS:
         try:
             return try_back_end(name, view)
+        except DiskError:
+            raise  # no back end's fault, and no reason to go without one
         except HarnessError as error:
             problems.append(f"{name}: {error.problem}")
     raise NoSandbox(
@@ -64,5 +76,5 @@ def as_other_user(view: View) -> Containment:
     """For a machine that holds nothing of value but files that only root can reach."""
     if spare_user() is None:
         raise NoSandbox("no sandbox works here, and there is no other user to run programs as")
-    with OtherUser(view) as host:
+    with Host(view, "other-user") as host:
         return Containment(view, host.name, guards_that_hold(host))

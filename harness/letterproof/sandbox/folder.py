@@ -14,22 +14,25 @@ _BLOCK = 4096
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, owner: int | None = None) -> None:
         path.mkdir()
         self.path = path
-        self.owner: int | None = None  # the user id that programs run as, if not ours
+        self.owner = owner  # the user id that programs run as, if not ours
         self._placed: Files | None = None
         self._placed_size = 0
         self._as_placed: list[tuple[str, tuple[int, ...]]] = []
 
     def fill(self, files: Files) -> None:
-        """Make the folder hold exactly these files."""
+        """Make the folder hold exactly these files. A name that ends in `/` is a folder."""
         if files == self._placed and self._is_as_placed():
             return
         self._placed = None
         empty(self.path)
         for name, file in files.items():
             path = self.path / name
+            if name.endswith("/"):
+                path.mkdir(parents=True, exist_ok=True)
+                continue
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(file.content)
             path.chmod(0o755 if file.executable else 0o644)
@@ -62,16 +65,16 @@ class Folder:
                 files[name] = File(content, bool(runs))
         return files
 
-    def exceeds(self, most: int) -> bool:
-        """Whether a program has added more than so many bytes. Each entry counts for a block."""
+    def bytes_added(self, most: int) -> int:
+        """What a program has added, counted until it passes `most`. An entry costs a block."""
         if self._is_as_placed():
-            return False
-        room = most + self._placed_size
+            return 0
+        added = -self._placed_size
         for _, status in self._entries():
-            room -= status.st_size + _BLOCK
-            if room < 0:
-                return True
-        return False
+            added += status.st_size + _BLOCK
+            if added > most:
+                break
+        return max(added, 0)
 
     def _is_as_placed(self) -> bool:
         try:

@@ -1,95 +1,133 @@
-"""A place to run programs: a working folder, and keepers to start and stop them."""
+"""A place to run programs: two folders, an isolation, and keepers to start and stop them."""
 
 import os
-import resource
 import shutil
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from letterproof.model.assignment import MB, Command, File, Limits
-from letterproof.model.errors import HarnessError
+from letterproof.model.assignment import MB, File, Limits
+from letterproof.model.errors import HarnessError, suggest
 from letterproof.model.recording import Ending
+from letterproof.sandbox import settings
+from letterproof.sandbox.bubblewrap import Bubblewrap
+from letterproof.sandbox.disk import require_execution
 from letterproof.sandbox.folder import Folder, remove_tree
+from letterproof.sandbox.interpreter import PYTHON, PYTHON_ON_PATH
+from letterproof.sandbox.isolation import Isolation, NoIsolation, OtherUser, Site
+from letterproof.sandbox.landlock import Landlock
 from letterproof.sandbox.link import KeeperLink
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run, most_cpu
+from letterproof.sandbox.users import anyone_can_reach, spare_user, write_accounts
+from letterproof.sandbox.view import View
 
-PINNED_ENVIRONMENT = {
-    "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-    "TERM": "dumb",
-    "TZ": "UTC",
-    "PYTHONHASHSEED": "0",
-    "PYTHONDONTWRITEBYTECODE": "1",
+_ISOLATIONS: dict[str, Callable[[Site], Isolation]] = {
+    "bubblewrap": Bubblewrap,
+    "landlock": Landlock,
+    "other-user": OtherUser,
+    "none": lambda _: NoIsolation(),
 }
-# These would change what a right program prints.
-_DROPPED = (
-    "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "LANGUAGE", "COLUMNS", "LINES",
-    "FORCE_COLOR", "NO_COLOR", "COLORTERM", "PYTHONUNBUFFERED", "PYTHONIOENCODING", "PWD",
-)  # fmt: skip
 _PRELOAD = ".preload.so"
-_Host = TypeVar("_Host", bound="Host")
+
+
+def search_path(view: View, isolation: str) -> str:
+    """A submission's PATH."""
+    return ":".join(map(str, view.public_programs() if _is_stranger(isolation) else view.programs))
+
+
+def _is_stranger(isolation: str) -> bool:
+    """Without namespaces to show them in, a spare user is kept out of our private folders."""
+    return isolation in ("landlock", "other-user") and spare_user() is not None
 
 
 class Host:
-    """Runs programs with the user's own rights, one at a time. A sandbox is a kind of host."""
+    """Runs programs one at a time. With no view, they are the user's own, as from a shell."""
 
-    name = "none"
-
-    def __init__(self) -> None:
-        self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
-        self.work = Folder(self.root / "work")
-        self.temporary = Folder(self.root / "tmp")
+    def __init__(self, view: View | None = None, isolation: str = "none") -> None:
+        if isolation not in _ISOLATIONS:
+            raise HarnessError(
+                f'no sandbox is named "{isolation}"', suggest(isolation, _ISOLATIONS)
+            )
+        self.name = isolation
+        self._confined = isolation != "none"
+        self._user = spare_user() if self._confined else None
+        self._path = search_path(view, isolation) if view else None
+        self._found: dict[str, str] = {}
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
         self._keepers: dict[Limits, KeeperLink] = {}
+        self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
+        try:
+            self.work = Folder(self.root / "work", self._user)
+            self.temporary = Folder(self.root / "tmp", self._user)
+            view = view or View((), (), ())
+            site = Site(view, self.work.path, self.temporary.path, self.root, self._user)
+            self._isolation = _ISOLATIONS[isolation](site)
+            if self._confined:
+                write_accounts(site.accounts, self._user, home=self.seen_as(self.work))
+            if self._user is not None:
+                self.root.chmod(0o711)
+        except BaseException:
+            remove_tree(self.root)
+            raise
 
-    def __enter__(self: _Host) -> _Host:
+    def __enter__(self) -> "Host":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
+        """End the keepers and remove the folders."""
         while self._keepers:
             self._keepers.popitem()[1].close()
+        self._isolation.close()
         remove_tree(self.root)
 
     def seen_as(self, folder: Folder) -> str:
         """The path by which programs know one of our two folders."""
-        return str(folder.path)
+        return self._isolation.seen_as(folder.path)
+
+    @property
+    def interpreter(self) -> str:
+        """A Python that programs here can run."""
+        out_of_reach = _is_stranger(self.name) and not anyone_can_reach(Path(PYTHON))
+        return PYTHON_ON_PATH if out_of_reach else PYTHON
 
     def find(self, word: str) -> str:
-        if not (path := word if "/" in word else shutil.which(word)):
+        """The program that a command's first word names."""
+        if "/" in word:
+            return word
+        if path := self._found.get(word) or shutil.which(word, path=self._path):
+            self._found[word] = path
+            return path
+        if self._path is None:
             raise HarnessError(f'"{word}" is not installed', "Install it, or put it on your PATH.")
-        return path
+        raise HarnessError(
+            f'"{word}" is not installed where a submission can reach it',
+            'Install it, or give its full path and list its folder under "readable".',
+        )
 
     def require_space(self) -> None:
-        """Raises OSError on a full disk, which would have made a right program fail."""
+        """Raise OSError if nothing can be written, as when the user's own quota is spent."""
         self.temporary.fill({"space": File(bytes(MB))})
 
     @contextmanager
     def start(self, program: Program, streams: tuple[int, ...]) -> Iterator[Run]:
         """Start a program in a fresh folder. It and all that it started end with the block."""
+        require_execution(self.root, program)
         self.work.fill(program.files)
-        environment = dict(program.environment)
         self.temporary.fill({_PRELOAD: File(program.preload)} if program.preload else {})
-        if program.preload:
-            environment["LD_PRELOAD"] = f"{self.seen_as(self.temporary)}/{_PRELOAD}"
-        launch = {
-            "path": self.find(program.command[0]),
-            "command": program.command,
-            "environment": environment,
-        }
-        link = self._keepers.get(program.limits)
-        if not link or not link.is_open:
-            link = KeeperLink(self._wrapper(), self._settings(program.limits))
-            self._keepers[program.limits] = link
-        run = Run(link, program, (self.work, self.temporary))
+        launch = self._launch_message(program)
+        link = self._keeper(program.limits)
+        run = Run(link, program, self.work, self.temporary)
         try:
-            self._launch(link, launch, streams)
+            if self._user is not None:
+                for stream in set(streams):
+                    os.fchown(stream, self._user, self._user)  # so that it can open /dev/stdin
+            link.send(launch, (*streams, *self._isolation.rulesets(streams[0])))
             yield run
             run.stop(Ending.WAITING)
         except BaseException:
@@ -98,36 +136,29 @@ class Host:
         finally:
             run.descendants.close()
 
-    def _launch(self, link: KeeperLink, launch: dict[str, Any], streams: tuple[int, ...]) -> None:
-        link.send(launch, streams)
-
-    def _wrapper(self) -> Command:
-        return ()
-
-    def _environment(self) -> dict[str, str]:
-        return {name: value for name, value in os.environ.items() if name not in _DROPPED}
-
-    def _rlimits(self, limits: Limits) -> dict[int, int]:
+    def _launch_message(self, program: Program) -> dict[str, Any]:
+        environment = dict(program.environment)
+        if program.preload:
+            environment["LD_PRELOAD"] = f"{self.seen_as(self.temporary)}/{_PRELOAD}"
         return {
-            resource.RLIMIT_FSIZE: limits.file_size,
-            resource.RLIMIT_CORE: 0,
-            resource.RLIMIT_STACK: 8 * MB,
-            resource.RLIMIT_NOFILE: 1024,
+            "path": self.find(program.command[0]),
+            "command": program.command,
+            "environment": environment,
+            "unset": tuple(program.unset),
         }
 
-    def _settings(self, limits: Limits) -> dict[str, Any]:
-        pinned = PINNED_ENVIRONMENT | {"TMPDIR": self.seen_as(self.temporary)}
-        return {
-            "folder": self.seen_as(self.work),
-            "environment": self._environment() | pinned,
-            "cpu": most_cpu(limits),
-            "rlimits": [(k, _allowed(k, wanted)) for k, wanted in self._rlimits(limits).items()],
-            "spawns": os.path.isdir("/proc/self/fd"),
-            "confinement": None,
-            "program_filter": b"",
-        }
-
-
-def _allowed(kind: int, wanted: int) -> int:
-    ceiling = resource.getrlimit(kind)[1]
-    return wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+    def _keeper(self, limits: Limits) -> KeeperLink:
+        link = self._keepers.get(limits)
+        if not link or not link.is_open:
+            work, temporary = self.seen_as(self.work), self.seen_as(self.temporary)
+            common = {
+                "folder": work,
+                "environment": settings.environment(self._path, work, temporary),
+                "cpu": most_cpu(limits),
+                "rlimits": settings.rlimits(limits, confined=self._confined),
+                "spawns": os.path.isdir("/proc/self/fd"),
+                "confinement": settings.confinement(limits, self._user) if self._confined else None,
+            }
+            link = KeeperLink(self._isolation.wrapper(), common | self._isolation.keeper_settings())
+            self._keepers[limits] = link
+        return link

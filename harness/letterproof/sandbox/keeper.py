@@ -4,11 +4,10 @@
 
 It starts one program at a time, adopts its orphans, kills them all when the program ends or
 letterproof goes away, and then reports the exit status and the resources used. Programs inherit
-its limits. It is run from its source text and imports nothing of ours, so it knows no answers.
+its limits. It is run from its source text, with only `confining` beside it, so it knows no answers.
 """
 
 import contextlib
-import ctypes
 import fcntl
 import marshal
 import os
@@ -16,19 +15,13 @@ import resource
 import select
 import signal
 import socket
-import struct
 import sys
 import termios
 from typing import Any
 
-OWN_PID = 0x7FEDCBA9  # in a program's filter, stands for its process id
-_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
-_SECCOMP_MODE_FILTER, _CAPABILITY_VERSION = 2, 0x20080522
-_LANDLOCK_RESTRICT_SELF = 446
-_CLONE_NEWUSER = 0x10000000
-_ADDR_NO_RANDOMIZE = 0x40000
+from letterproof.sandbox import confining
+
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 def send(channel: socket.socket, message: Any, descriptors: tuple[int, ...] = ()) -> None:
@@ -49,56 +42,6 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     return marshal.loads(body), descriptors
 
 
-def require(answer: int) -> None:
-    if answer:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-
-
-def install_filter(code: bytes) -> None:
-    """Where the kernel takes no filter, the trial of the guards shows what is missing."""
-    if code:
-        memory = ctypes.create_string_buffer(code)
-        program = struct.pack("HP", len(code) // 8, ctypes.addressof(memory))
-        _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program, 0, 0)
-
-
-def write_if_allowed(path: str, text: str) -> None:
-    with contextlib.suppress(OSError), open(path, "wb", buffering=0) as file:
-        file.write(text.encode())
-
-
-def enter_user_namespace() -> bool:
-    user, group = os.getuid(), os.getgid()
-    if _libc.unshare(_CLONE_NEWUSER):
-        return False
-    write_if_allowed("/proc/self/setgroups", "deny")
-    write_if_allowed("/proc/self/uid_map", f"{user} {user} 1")
-    write_if_allowed("/proc/self/gid_map", f"{group} {group} 1")
-    return True
-
-
-def confine(confinement: dict[str, Any]) -> None:
-    """Give up what no program may inherit, and put ourselves out of their reach."""
-    write_if_allowed("/proc/self/oom_score_adj", "1000")
-    tasks, user = confinement["tasks"], confinement["user"]
-    if user is not None:
-        os.setgroups([])
-        os.setgid(user)
-        os.setuid(user)
-    elif not (confinement["namespaces_count_tasks"] and (is_init() or enter_user_namespace())):
-        tasks += confinement["other_tasks"]
-    with contextlib.suppress(ValueError):  # the user's own limit is lower still
-        resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
-    require(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)))
-    require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    require(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
-    install_filter(confinement["filter"])
-
-
-def is_init() -> bool:
-    return os.getpid() == 1
-
-
 class Keeper:
     def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
@@ -113,13 +56,15 @@ class Keeper:
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         os.umask(0o022)
         for kind, limit in self.settings["rlimits"]:
-            resource.setrlimit(kind, (limit, limit))
+            set_limit(kind, limit)
         if sys.platform == "linux":
-            _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-            # So that an uninitialised variable holds the same rubbish in every run.
-            _libc.personality(_ADDR_NO_RANDOMIZE)
+            confining.adopt_orphans_and_fix_addresses()
+        if self.settings.get("accounts"):
+            confining.mount_accounts(self.settings["accounts"])
         if self.settings["confinement"]:
-            confine(self.settings["confinement"])
+            confining.confine(self.settings["confinement"])
+        trap = self.settings.get("tmpfile_trap")
+        self.tmpfile_calls = confining.trap_tmpfile(*trap) if trap else []
         self.cpu = 0.0
         self.memory = 0
 
@@ -134,7 +79,10 @@ class Keeper:
         self.cpu, self.memory = 0.0, 0
         try:
             os.chdir(self.settings["folder"])
-            environment = self.settings["environment"] | launch["environment"]
+            environment = dict(self.settings["environment"])
+            for name in launch["unset"]:
+                environment.pop(name, None)
+            environment |= launch["environment"]
             program = self.start(launch["path"], launch["command"], environment, descriptors)
         except OSError as error:
             return {"error": error.strerror}
@@ -172,10 +120,7 @@ class Keeper:
                     os.dup2(descriptors[stream], stream)
                 if os.isatty(0):
                     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-                for ruleset in descriptors[3:]:
-                    require(_libc.syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0))
-                mark, own_pid = struct.pack("I", OWN_PID), struct.pack("I", os.getpid())
-                install_filter(self.settings["program_filter"].replace(mark, own_pid))
+                confining.confine_program(descriptors[3:], self.settings.get("program_filter", b""))
                 os.execve(path, command, environment)
             except BaseException as error:
                 os.write(failure_writer, str(getattr(error, "strerror", error)).encode())
@@ -191,11 +136,15 @@ class Keeper:
 
     def watch(self, program: int) -> int | None:
         """The program's wait status, or None if it has to be stopped."""
+        sources = [self.child_signals, self.channel.fileno(), *self.tmpfile_calls]
         while self.cpu <= self.settings["cpu"]:
-            ready = select.select([self.child_signals, self.channel.fileno()], [], [])[0]
+            ready = select.select(sources, [], [])[0]
             if self.channel.fileno() in ready:
                 receive(self.channel)
                 break
+            if self.child_signals not in ready:
+                confining.answer_tmpfile(ready[0], self.settings["environment"]["TMPDIR"])
+                continue
             os.read(self.child_signals, 4096)
             while (ended := self.reap(os.WNOHANG))[0]:
                 if ended[0] == program:
@@ -210,7 +159,7 @@ class Keeper:
         return pid, status
 
     def kill_all(self, program: int) -> None:
-        kill(-1 if is_init() else -program)  # for process 1, that is all of its namespace
+        kill(-1 if confining.is_init() else -program)  # for process 1, all of its namespace
         # Those that left the group come to us as their parents die.
         with contextlib.suppress(ChildProcessError):
             while True:
@@ -219,6 +168,15 @@ class Keeper:
                         kill(-child)
                         kill(child)
                     self.reap(0)
+
+
+def set_limit(kind: int, limit: int) -> None:
+    try:
+        resource.setrlimit(kind, (limit, limit))
+    except (ValueError, OSError):
+        # macOS refuses this one to CPython, whose own stack is larger. Its default is the same.
+        if kind != resource.RLIMIT_STACK:
+            raise
 
 
 def kill(target: int) -> None:

@@ -3,23 +3,31 @@
 import os
 import socket
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
-from letterproof.sandbox import keeper
+from letterproof.sandbox import confining, keeper
 from letterproof.sandbox.interpreter import PYTHON
 from letterproof.sandbox.tasks import out_of_memory_kills, read
+
+
+@cache
+def _keeper_source() -> str:
+    """One script, since our package cannot be read from inside a sandbox."""
+    helper, main = (Path(str(m.__file__)).read_text(encoding="utf-8") for m in (confining, keeper))
+    inline = f"confining = type(sys)('confining'); exec({helper!r}, vars(confining))"
+    return main.replace("from letterproof.sandbox import confining", inline)
 
 
 class KeeperLink:
     def __init__(self, wrapper: Command, settings: dict[str, Any]) -> None:
         self.channel, theirs = socket.socketpair()
-        source = Path(keeper.__file__).read_text(encoding="utf-8")
         with theirs:
             self._process = subprocess.Popen(
-                [*wrapper, PYTHON, "-I", "-S", "-c", source],
+                [*wrapper, PYTHON, "-I", "-S", "-c", _keeper_source()],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,

@@ -13,3 +13,4 @@ class Program:
     files: Files = field(default_factory=dict)  # its working folder
     environment: Mapping[str, str] = field(default_factory=dict)
     preload: bytes = field(default=b"", repr=False)  # a library
+    unset: tuple[str, ...] = ()  # variables of the user's that it must not inherit

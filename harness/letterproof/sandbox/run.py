@@ -4,19 +4,22 @@ import os
 import select
 import signal
 import time
-from collections.abc import Sequence
 
 from letterproof.model.assignment import MB, Limits
 from letterproof.model.errors import HarnessError
 from letterproof.model.recording import Ending
+from letterproof.sandbox.disk import require_room
 from letterproof.sandbox.folder import Folder
 from letterproof.sandbox.link import KeeperLink
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.tasks import Descendants
+from letterproof.sandbox.usage import Usage, measure
 
 _MEASURE_EVERY = 0.02
 # One longer gap in our own attention (Ctrl-Z, a laptop's lid) is not the program's time.
 _LONGEST_GAP = 0.5
+# A program that waits this many times its CPU limit for a turn is given up on.
+_MOST_QUEUEING = 30
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 _FOLDER_HOLDS_FILES = 4
@@ -28,8 +31,21 @@ def most_cpu(limits: Limits) -> float:
     return limits.cpu + limits.output * _CPU_FOR_A_BYTE
 
 
+class _OwnTime:
+    """The time that a program has spent running or asleep, not waiting for a turn on a CPU."""
+
+    def __init__(self) -> None:
+        self.elapsed = self.own = self._asleep = 0.0
+
+    def advance(self, seconds: float, usage: Usage) -> None:
+        self.elapsed += seconds
+        self._asleep += 0 if usage.wants_cpu else seconds
+        self.own = max(self.own, min(self.elapsed, self._asleep + usage.cpu))
+
+
 class Run:
-    def __init__(self, link: KeeperLink, program: Program, folders: Sequence[Folder]) -> None:
+    def __init__(self, link: KeeperLink, program: Program, work: Folder, temporary: Folder) -> None:
+        require_room(work.path.parent)
         self.descendants = Descendants(link.pid)
         self.limits = program.limits
         self.ending: Ending | None = None
@@ -38,14 +54,17 @@ class Run:
         self.report_descriptor = link.channel.fileno()  # readable once the program has ended
         self._link = link
         self._name = program.command[0]
-        self._folders = folders
+        self._work, self._temporary = work, temporary
+        self._written = 0
         self._measured_at = time.monotonic()
-        self._step_time = self._case_time = self._queued_before = self._queued = 0.0
+        self._clock = _OwnTime()
+        self._step_began = 0.0
+        self._steps = 0
 
     def begin_step(self) -> None:
         """Each step gets the whole wall limit; the case gets it once, plus a second a step."""
-        self._step_time, self._queued_before = 0, self._queued
-        self._case_time -= 1
+        self._step_began = self._clock.own
+        self._steps += 1
 
     def wait(self, events: "select.poll", milliseconds: float = 1000 * _MEASURE_EVERY) -> None:
         """A short while, for any of the events. They include `report_descriptor`."""
@@ -54,27 +73,37 @@ class Run:
         self.enforce_limits()
 
     def enforce_limits(self) -> None:
+        """Stop the program at a limit. Raises if the machine may be spoiling the run."""
         now = time.monotonic()
         if self.ending or now - self._measured_at < _MEASURE_EVERY:
             return
         elapsed, self._measured_at = min(now - self._measured_at, _LONGEST_GAP), now
-        self._step_time += elapsed
-        self._case_time += elapsed
-        usage = self.descendants.usage()
-        self._queued = max(self._queued, usage.queued)
-        if exceeded := self._exceeded(usage.cpu, usage.memory):
-            self.stop(exceeded)
-        elif max(self._step_time, self._case_time) > self.limits.wall:
-            starved = self._queued - self._queued_before > self.limits.wall / 4
-            self.stop(Ending.STARVED if starved else Ending.WALL_LIMIT)
+        usage = measure(self.descendants, self.limits.memory)
+        self._clock.advance(elapsed, usage)
+        if ending := self._exceeded(usage) or self._out_of_time():
+            self.stop(ending)
+        else:
+            require_room(self._work.path.parent, self._written)
 
-    def _exceeded(self, cpu: float, memory: int) -> Ending | None:
-        if memory > self.limits.memory:
+    def _exceeded(self, usage: Usage) -> Ending | None:
+        quota = _FOLDER_HOLDS_FILES * self.limits.file_size + MB
+        work = self._work.bytes_added(quota)
+        temporary = self._temporary.bytes_added(quota) + usage.unnamed_files
+        self._written = work + temporary
+        if usage.memory > self.limits.memory:
             return Ending.MEMORY_LIMIT
-        if cpu > self.limits.cpu + self.printed * _CPU_FOR_A_BYTE:
+        if usage.cpu > self.limits.cpu + self.printed * _CPU_FOR_A_BYTE:
             return Ending.CPU_LIMIT
-        most = _FOLDER_HOLDS_FILES * self.limits.file_size + MB
-        return Ending.FILE_LIMIT if any(folder.exceeds(most) for folder in self._folders) else None
+        return Ending.FILE_LIMIT if max(work, temporary) > quota else None
+
+    def _out_of_time(self) -> Ending | None:
+        own = self._clock.own
+        if max(own - self._step_began, own - self._steps) > self.limits.wall:
+            # Where its tasks cannot be seen, only the machine's load can speak for it.
+            unsure = not self.descendants.are_visible and os.getloadavg()[0] > (os.cpu_count() or 1)
+            return Ending.STARVED if unsure else Ending.WALL_LIMIT
+        most_queued = max(self.limits.wall, _MOST_QUEUEING * self.limits.cpu)
+        return Ending.STARVED if self._clock.elapsed - own > most_queued else None
 
     def stop(self, why: Ending) -> None:
         if not self.ending:
@@ -90,7 +119,7 @@ class Run:
                 "Check the command, and that the file is a program for this machine.",
             )
         if stopped_for in (None, Ending.WAITING, Ending.WALL_LIMIT, Ending.STARVED):
-            stopped_for = self._exceeded(report["cpu"], report["memory"]) or stopped_for
+            stopped_for = self._exceeded(Usage(report["cpu"], report["memory"])) or stopped_for
         self.ending = stopped_for
         if not stopped_for and report["status"] is None:
             self.ending = Ending.CPU_LIMIT  # its orphans used it up
@@ -104,3 +133,5 @@ class Run:
             self.ending = Ending.EXITED if code >= 0 else Ending.SIGNALLED
             if code == -signal.SIGXFSZ:
                 self.ending = Ending.FILE_LIMIT
+        if self.ending is not Ending.FILE_LIMIT:  # past its quota on any disk
+            require_room(self._work.path.parent, self._written)

@@ -10,7 +10,7 @@ import platform
 import struct
 from collections.abc import Iterable
 
-from letterproof.sandbox.keeper import OWN_PID
+from letterproof.sandbox.confining import OWN_PID
 
 # Each call's number on x86-64 and on AArch64, which lacks the old calls.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
@@ -29,7 +29,8 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "process_vm_writev": (311, 271), "ptrace": (101, 117), "removexattr": (197, 14),
     "removexattrat": (466, 466), "request_key": (249, 218), "rt_sigqueueinfo": (129, 138),
     "rt_tgsigqueueinfo": (297, 240), "sched_setaffinity": (203, 122), "sched_setattr": (314, 274),
-    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119), "semctl": (66, 191),
+    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119), "seccomp": (317, 277),
+    "semctl": (66, 191),
     "semget": (64, 190), "semop": (65, 193), "semtimedop": (220, 192), "setns": (308, 268),
     "setpgid": (109, 154), "setpriority": (141, 140), "setsid": (112, 157), "setxattr": (188, 5),
     "setxattrat": (463, 463), "shmat": (30, 196), "shmctl": (31, 195), "shmget": (29, 194),
@@ -59,7 +60,7 @@ _OWNERS_RIGHTS = "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat"
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
-_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
+_ALLOW, _FAIL, _ASK_THE_KEEPER = 0x7FFF0000, 0x00050000, 0x7FC00000
 _X32_CALLS = 0x40000000
 _CLONE_NEWUSER, _SOCK_STREAM = 0x10000000, 1
 _F_SETOWN, _F_SETOWN_EX, _FIOSETOWN, _SIOCSPGRP = 8, 15, 0x8901, 0x8902
@@ -98,9 +99,26 @@ def program_filter(*, own_user: bool, covers_truncation: bool, covers_signals: b
     return _assemble(code)
 
 
-def _for_each(calls: str, body: _Code) -> _Code:
+def tmpfile_trap() -> tuple[int, bytes] | None:
+    """A filter that hands glibc's `tmpfile` to the keeper, and the call that installs it.
+
+    `tmpfile` ignores TMPDIR, and /tmp may be out of reach. It is known by its flags, with which
+    the file can never be given a name, so the folder that holds it makes no difference.
+    """
+    if not _MACHINE:
+        return None
+    body = [(_LOAD, 0, 0, 16 + 8 * 2), (_IF_EQUAL, 0, 1, os.O_TMPFILE | os.O_RDWR | os.O_EXCL)]
+    body += [(_RETURN, 0, 0, _ASK_THE_KEEPER), (_RETURN, 0, 0, _ALLOW)]
+    return _numbers("seccomp")[0], _assemble(_for_each("openat", body))
+
+
+def _numbers(calls: str) -> list[int]:
     numbers = [_NUMBERS[call][_MACHINE[0]] for call in calls.split()] if _MACHINE else []
-    tests = [(_IF_EQUAL, 0, len(body), number) for number in numbers if number is not None]
+    return [number for number in numbers if number is not None]
+
+
+def _for_each(calls: str, body: _Code) -> _Code:
+    tests = [(_IF_EQUAL, 0, len(body), number) for number in _numbers(calls)]
     return [instruction for test in tests for instruction in (test, *body)]
 
 

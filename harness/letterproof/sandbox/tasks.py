@@ -1,11 +1,12 @@
 """What Linux says in /proc about the tasks that descend from a keeper."""
 
+import ctypes
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
-_PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
+_libc = ctypes.CDLL(None)
 
 
 class Task(NamedTuple):
@@ -23,13 +24,6 @@ class Task(NamedTuple):
         return not flags or not int(flags[0], 8) & os.O_NONBLOCK
 
 
-@dataclass(frozen=True)
-class Usage:
-    cpu: float = 0
-    memory: int = 0
-    queued: float = 0  # the longest that one task was ready to run but had no CPU, in seconds
-
-
 def read(path: str) -> bytes:
     """A /proc file, or nothing if its task has gone."""
     try:
@@ -39,12 +33,31 @@ def read(path: str) -> bytes:
         return b""
 
 
+@contextmanager
+def as_owner_of(folder: str) -> Iterator[None]:
+    """Root in a container may not inspect another user's task, but that user may."""
+    try:
+        owner = os.stat(folder) if os.geteuid() == 0 else None
+    except OSError:
+        owner = None
+    if not owner or not owner.st_uid:
+        yield
+        return
+    _libc.setfsgid(owner.st_gid)
+    _libc.setfsuid(owner.st_uid)
+    try:
+        yield
+    finally:
+        _libc.setfsuid(0)
+        _libc.setfsgid(os.getegid())
+
+
 def out_of_memory_kills() -> bytes:
     """Changes when the kernel kills any process for want of memory."""
     return read("/proc/vmstat").partition(b"oom_kill ")[2].partition(b"\n")[0]
 
 
-def _fields(stat: bytes) -> list[bytes]:
+def stat_fields(stat: bytes) -> list[bytes]:
     """The fields of a `stat` file from the third on. The name before them may hold anything."""
     return stat[stat.rfind(b")") + 2 :].split(maxsplit=22)
 
@@ -71,7 +84,7 @@ class Descendants:
                 for path in (f"{task}/stat", f"{task}/children", self._children):
                     self._open_files.append(os.open(path, os.O_RDONLY))
             stat, children, siblings = self._open_files
-            fields = _fields(os.pread(stat, 400, 0))
+            fields = stat_fields(os.pread(stat, 400, 0))
             childless = not os.pread(children, 1, 0)
             alone = childless and os.pread(siblings, 32, 0) == self._first
         except OSError:
@@ -79,7 +92,7 @@ class Descendants:
             return None
         return fields[0] if alone and fields[17] == b"1" else None
 
-    def _processes(self) -> dict[int, list[str]]:
+    def processes(self) -> dict[int, list[str]]:
         """The folders of each process's tasks."""
         found: dict[int, list[str]] = {}
         pending = read(self._children).split()
@@ -97,23 +110,11 @@ class Descendants:
 
     def scan(self) -> list[Task]:
         tasks = []
-        for folders in self._processes().values():
+        for folders in self.processes().values():
             for folder in folders:
                 name, _, rest = read(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
                 tasks.append(Task(folder, name, rest[:1], _history(folder)))
         return tasks
-
-    def usage(self) -> Usage:
-        ticks = pages = queued = 0
-        for pid, folders in self._processes().items():
-            # A main thread that has ended reports no memory, so ask the newest.
-            if fields := _fields(read(f"/proc/{folders[-1].rpartition('/')[2]}/stat")):
-                ticks += sum(map(int, fields[11:15]))
-                pages += int(fields[21])
-            for folder in (f"/proc/{pid}", folders[-1]):
-                if times := read(f"{folder}/schedstat").split():
-                    queued = max(queued, int(times[1]))
-        return Usage(ticks / _TICKS_PER_SECOND, pages * _PAGE_SIZE, queued / 1e9)
 
 
 def _history(folder: str) -> bytes:

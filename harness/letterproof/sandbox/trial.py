@@ -66,8 +66,8 @@ _LIMIT_TRIALS = {
 }
 
 
-def _python(source: str, *arguments: object) -> tuple[str, ...]:
-    return "python3", "-I", "-S", "-c", source, *map(str, arguments)
+def _python(host: Host, source: str, *arguments: object) -> tuple[str, ...]:
+    return host.interpreter, "-I", "-S", "-c", source, *map(str, arguments)
 
 
 def guards_that_hold(host: Host) -> tuple[str, ...]:
@@ -86,7 +86,7 @@ def guards_that_hold(host: Host) -> tuple[str, ...]:
             path.chmod(0o777 if path != canary else 0o666)
         before = _state(canary)
         victim = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
-        command = _python(_ATTEMPTS, folder, listener.getsockname()[1], victim.pid)
+        command = _python(host, _ATTEMPTS, folder, listener.getsockname()[1], victim.pid)
         broken, errors = _run_attempts(host, Program(command, _LIMITS))
         if "done" not in broken:
             raise HarnessError(f"a trial program did not run: {errors or 'it printed nothing'}")
@@ -114,6 +114,6 @@ def _run_attempts(host: Host, program: Program) -> tuple[set[str], str]:
 
 def limits_that_hold(host: Host) -> dict[str, bool]:
     return {
-        name: play_on_pipes(host, Program(_python(source), limits), b"").ending is ending
+        name: play_on_pipes(host, Program(_python(host, source), limits), b"").ending is ending
         for name, (source, limits, ending) in _LIMIT_TRIALS.items()
     }
