@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from letterproof.channels.pipe import PIPE, PipeStep
 from letterproof.model.assignment import MB, Limits
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, shown, write_whole
 from letterproof.model.text import natural_key, spell_raw_bytes
-from letterproof.model.transcript import Channel, Step, Transcript
+from letterproof.model.transcript import Transcript
 from letterproof.notation.nodes import LARGEST_FILE
 from letterproof.suite.discovery import assignment_file, is_transcript_name, load_assignment
 from letterproof.suite.writing import file_yaml
@@ -38,8 +39,8 @@ def import_pairs(source: Path, out: Path) -> Imported:
         if len(found) == 3:
             left_out.append(f"{shown(found['.out'])} gives way to {answer.name}")
         printed = read_bytes(answer, LARGEST_FILE)
-        step = Step(read_bytes(found[".in"], LARGEST_FILE), printed)
-        content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=Channel.PIPE)])
+        step = PipeStep(read_bytes(found[".in"], LARGEST_FILE), printed)
+        content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=PIPE.name)])
         if len(content) > LARGEST_FILE:
             raise InputError(
                 f"{shown(answer)}: its transcript would be over {LARGEST_FILE // MB} MB",

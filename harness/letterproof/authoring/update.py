@@ -8,18 +8,18 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from letterproof.channels.expected import expected_field
 from letterproof.channels.play import play
+from letterproof.channels.registry import channel_of
 from letterproof.judge.difference import first_difference
-from letterproof.judge.heads import as_compared
 from letterproof.judge.patterns import PatternTooSlow
 from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import accepts
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, write_whole
-from letterproof.model.recording import Head
 from letterproof.model.results import Difference
-from letterproof.model.text import decode, shorten
-from letterproof.model.transcript import Channel, End, Request, Step, Transcript
+from letterproof.model.text import decode, inert, shorten
+from letterproof.model.transcript import End, Step, Transcript
 from letterproof.notation.nodes import LARGEST_FILE
 from letterproof.notation.quoting import plain_or_quoted
 from letterproof.sandbox.host import Host
@@ -49,74 +49,75 @@ def changes(suite: Suite, program: Program) -> Iterator[Change]:
 def _rerecorded(host: Host, program: Program, old: Transcript) -> Transcript:
     recording = play(host, program, old.script)
     played = transcribe(old.name, old.script, recording, program.limits)
+    channel = channel_of(old)
     # Such as a mistyped command. Writing it down would drop every input of the case.
-    if recording.ignored_input and (old.channel is Channel.TERMINAL or recording.status):
+    if recording.ignored_input and (channel.is_dialogue or recording.status):
         printed = decode(recording.replies[0] + recording.stderr).strip()
         raise Unrecordable(f'It ended before reading any input, with: "{shorten(printed, 200)}"')
-    steps = []
-    for index, (step, reply) in enumerate(zip(old.exchanges, recording.replies, strict=False)):
-        try:
-            if not isinstance(step.output, bytes) and not accepts(step, reply):
-                raise Unrecordable(f"The pattern on line {step.line} does not match; edit it.")
-        except PatternTooSlow:
-            raise Unrecordable(f"The pattern on line {step.line} is too slow.") from None
-        if isinstance(step.input, Request):
-            step = _with_head(step, recording.heads[index] if recording.heads else None)
-        if index or reply or not old.opens_silently or len(recording.replies) == 1:
-            steps.append(replace(step, output=reply) if isinstance(step.output, bytes) else step)
+    steps = [
+        _with_output(channel.rerecorded(step, recording, index), reply)
+        for index, (step, reply) in enumerate(zip(old.exchanges, recording.replies, strict=False))
+    ]
+    if old.opens_silently and not recording.replies[0] and len(steps) > 1:
+        del steps[0]
     status = None if old.status is None or played.end is End.WAITS else recording.status
-    end = old.end if old.channel is Channel.HTTP else played.end
+    end = old.end if channel.is_stopped else played.end
     return replace(old, steps=tuple(steps), end=end, status=status, creates=played.creates)
 
 
-def _with_head(step: Step, head: Head | None) -> Step:
-    if not head:
-        raise Unrecordable(f"The request on line {step.line} got no whole answer.")
-    headers = []
-    for name, text in as_compared(step, head):
-        if text is None:
-            raise Unrecordable(f"The answer on line {step.line} has no {name} header; edit it.")
-        headers.append((name, text))
-    return replace(step, status=head.status, headers=tuple(headers))
+def _with_output(step: Step, reply: bytes) -> Step:
+    """A template or a pattern is its author's work, so it is kept, and must still match."""
+    if isinstance(step.output, bytes):
+        return replace(step, output=reply)
+    what = f"The {expected_field(step.output)[0]} on line {step.line}"
+    try:
+        if accepts(step, reply):
+            return step
+    except PatternTooSlow:
+        raise Unrecordable(f"{what} is too slow.") from None
+    raise Unrecordable(f'{what} does not match "{shorten(inert(decode(reply)), 200)}"; edit it.')
 
 
 def describe(change: Change) -> Iterator[tuple[str, Difference | None]]:
     """What changed and where, with the first difference if it is text."""
     from deepdiff import DeepDiff
 
-    old, new = _outline(change.old), _outline(change.new)
-    tree = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0)
-    found = {level.path(output_format="list")[0]: level for kind in tree for level in tree[kind]}
-    for place in old:
-        if place not in found:
-            continue
-        if place not in new:
+    old, new = _structure(change.old), _structure(change.new)
+    tree = DeepDiff(old, new, view="tree", zip_ordered_iterables=True, threshold_to_diff_deeper=0)
+    levels = [(level.path(output_format="list"), level) for kind in tree for level in tree[kind]]
+    levels.sort(key=lambda found: (list(old).index(found[0][0]), found[0][1:]))
+    for path, level in levels:
+        place = _place(change.old, path)
+        if isinstance(level.t1, bytes):
+            yield place, first_difference(level.t1, level.t2)
+        elif not isinstance(level.t1, dict):
+            yield f"{place}: {level.t1} becomes {level.t2}", None
+        elif path[1] == len(new["steps"]):
             yield (
                 f"the steps from {place.removeprefix('after ')} on go: the program has ended",
                 None,
             )
-            found = {key: level for key, level in found.items() if key in new}
-        elif isinstance(old[place], bytes):
-            yield place, first_difference(old[place], new[place])
-        else:
-            yield f"{place}: {old[place]} becomes {new[place]}", None
 
 
-def _outline(transcript: Transcript) -> dict[str, Any]:
-    outline: dict[str, Any] = {}
-    for number, step in enumerate(transcript.exchanges):
-        place = f"after input {number}" if number else "at the start"
-        if isinstance(step.input, Request):
-            place = f"answer {number + 1}"
-            outline[f"{place}, status"] = step.status
-            outline |= {f"{place}, {name}": text for name, text in step.headers}
-        if isinstance(step.output, bytes):
-            outline[place] = step.output
-    outline |= {f'the file "{name}"': content for name, content in transcript.creates.items()}
-    return outline | {
+def _structure(transcript: Transcript) -> dict[str, Any]:
+    """All that the transcript expects, by the keys of its YAML."""
+    return {
+        "steps": [channel_of(transcript).expected_fields(step) for step in transcript.exchanges],
+        "creates": dict(transcript.creates),
         "end": transcript.end.value,
         "status": "any" if transcript.status is None else transcript.status,
     }
+
+
+def _place(transcript: Transcript, path: list[Any]) -> str:
+    match path:
+        case ["steps", index] | ["steps", index, "output"]:
+            return channel_of(transcript).place(index)
+        case ["steps", index, *_, key]:
+            return f"{channel_of(transcript).place(index)}, {key}"
+        case ["creates", name]:
+            return f'the file "{name}"'
+    return str(path[0])
 
 
 def save(suite: Suite, accepted: Iterable[Change]) -> None:

@@ -2,15 +2,16 @@
 
 import signal
 
+from letterproof.channels.registry import CHANNELS, channel_of
 from letterproof.model.assignment import MB, Limits
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Verdict
 from letterproof.model.text import decode, shorten
-from letterproof.model.transcript import Channel, End, Transcript
+from letterproof.model.transcript import DEFAULT_CHANNEL, End, Transcript
 
 
 def ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdict, str] | None:
-    if transcript.channel is Channel.HTTP:
+    if channel_of(transcript).is_stopped:
         return None
     unread = transcript.exchanges[len(recording.replies) :]
     if unread:
@@ -31,7 +32,9 @@ def ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdi
     return None
 
 
-def abnormal_ending(recording: Recording, limits: Limits) -> tuple[Verdict, str] | None:
+def abnormal_ending(
+    recording: Recording, limits: Limits, channel: str = DEFAULT_CHANNEL
+) -> tuple[Verdict, str] | None:
     match recording.ending:
         case Ending.SIGNALLED:
             return Verdict.CRASH, f"The program crashed ({signal_name(recording)})."
@@ -41,10 +44,7 @@ def abnormal_ending(recording: Recording, limits: Limits) -> tuple[Verdict, str]
                 " Look for a loop that never ends."
             )
         case Ending.WALL_LIMIT:
-            return Verdict.TIMEOUT, (
-                f"The program slept past the limit of {limits.wall:g} s,"
-                " without reading input or ending."
-            )
+            return Verdict.TIMEOUT, CHANNELS[channel].stalled(recording, limits)
         case Ending.STARVED:
             return Verdict.ERROR, "The machine was too busy to run the program in time."
         case Ending.OUTPUT_LIMIT:

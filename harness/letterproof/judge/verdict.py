@@ -1,19 +1,23 @@
 """A recording against a transcript. No program runs here."""
 
+import re
 from dataclasses import dataclass, replace
 
+from letterproof.channels.base import Mismatch
+from letterproof.channels.registry import channel_of
+from letterproof.judge import templates
 from letterproof.judge.difference import dialogue_before, first_difference
 from letterproof.judge.endings import abnormal_ending, ending_mismatch, signal_name
-from letterproof.judge.heads import as_compared, head_text
 from letterproof.judge.hints import repeats, text_hints
 from letterproof.judge.leniency import alike, needed, past_forgiven_lines, plain_form
 from letterproof.judge.patterns import PatternTooSlow, matches
 from letterproof.model.assignment import Limits
 from letterproof.model.leniency import Leniency
-from letterproof.model.recording import Ending, Head, Match, Recording
+from letterproof.model.recording import Ending, Match, Recording
 from letterproof.model.results import OUTPUT_DIFFERS, CaseResult, Hint, Verdict
+from letterproof.model.template import Template
 from letterproof.model.text import decode, shorten
-from letterproof.model.transcript import Channel, End, Step, Transcript
+from letterproof.model.transcript import End, Step, Transcript
 
 _KEPT_STDERR = 2000
 _NEVER_READ = Hint("unread-input", "The program ended without reading any of its input.")
@@ -35,7 +39,16 @@ def case_result(transcript: Transcript, verdict: Verdict, reason: str = "") -> C
 def accepts(step: Step, output: bytes, leniency: Leniency = ()) -> bool:
     if isinstance(step.output, bytes):
         return alike(step.output, output, leniency)
+    if isinstance(step.output, Template):
+        return templates.fits(step.output, output, leniency)
     return matches(step.output, decode(output))
+
+
+def expected_text(step: Step, output: bytes, leniency: Leniency = ()) -> bytes | re.Pattern[str]:
+    """What the step expects, with a template's blanks filled in from the output."""
+    if isinstance(step.output, Template):
+        return templates.filled(step.output, output, leniency)
+    return step.output
 
 
 def standing(transcript: Transcript, leniency: Leniency, index: int, output: bytes) -> Match:
@@ -53,6 +66,8 @@ def standing(transcript: Transcript, leniency: Leniency, index: int, output: byt
 
 
 def _may_grow_right(step: Step, output: bytes, leniency: Leniency) -> bool:
+    if isinstance(step.output, Template):
+        return bool(leniency) or templates.may_grow_to_fit(step.output, output)
     if not isinstance(step.output, bytes):
         return True
     return plain_form(step.output, leniency).startswith(plain_form(output, leniency))
@@ -63,9 +78,9 @@ def judge(
 ) -> CaseResult:
     """Find the first place where the recording departs from the transcript."""
     try:
-        result = _Hearing(transcript, recording, limits, leniency).result()
+        result = _Comparison(transcript, recording, limits, leniency).result()
         if leniency and not result.failed:
-            result = _as_forgiven(_Hearing(transcript, recording, limits, ()), leniency)
+            result = _as_forgiven(_Comparison(transcript, recording, limits, ()), leniency)
     except PatternTooSlow:
         reason = "The case's pattern takes too long to match this output. Simplify the pattern."
         result = case_result(transcript, Verdict.ERROR, reason)
@@ -75,18 +90,23 @@ def judge(
     return replace(result, guessed=recording.guessed, stderr=stderr)
 
 
-def _as_forgiven(exact: "_Hearing", leniency: Leniency) -> CaseResult:
+def _as_forgiven(exact: "_Comparison", leniency: Leniency) -> CaseResult:
     """A pass that still shows its first difference."""
     transcript, recording = exact.transcript, exact.recording
-    outputs = zip((step.output for step in transcript.exchanges), recording.replies, strict=True)
-    pairs = [(expected, actual) for expected, actual in outputs if isinstance(expected, bytes)]
+    pairs = []
+    for index, step in enumerate(transcript.exchanges):
+        reply = recording.replies[index]
+        if isinstance(expected := expected_text(step, reply, leniency), bytes):
+            pairs.append((expected, reply))
+        mismatch = channel_of(transcript).mismatch(step, recording, index, True)
+        pairs += [mismatch.texts] if mismatch and mismatch.texts else []
     pairs += [(content, recording.files[name]) for name, content in transcript.creates.items()]
     forgiven = tuple(allowance.name for allowance in needed(pairs, leniency))
     return replace(exact.result(), verdict=Verdict.PASS, reason="", forgiven=forgiven)
 
 
 @dataclass(frozen=True)
-class _Hearing:
+class _Comparison:
     transcript: Transcript
     recording: Recording
     limits: Limits
@@ -95,7 +115,8 @@ class _Hearing:
     def result(self) -> CaseResult:
         last = len(self.recording.replies) - 1
         differs_at = next(filter(self._departs, range(last + 1)), None)
-        if differs_at in (None, last) and (stopped := abnormal_ending(self.recording, self.limits)):
+        stopped = abnormal_ending(self.recording, self.limits, self.transcript.channel)
+        if stopped and differs_at in (None, last):
             return self._stopped(*stopped, output_matches=differs_at is None)
         if differs_at is not None:
             return self._wrong_reply(differs_at)
@@ -110,26 +131,25 @@ class _Hearing:
                 return self._showing(failure, content, created or b"")
         return case_result(self.transcript, Verdict.PASS)
 
-    def _head(self, index: int) -> Head | None:
-        return self.recording.heads[index] if self.recording.heads else None
-
     def _departs(self, index: int) -> bool:
+        step, reply = self.transcript.exchanges[index], self.recording.replies[index]
+        return not accepts(step, reply, self.leniency) or bool(self._mismatch(index, True))
+
+    def _mismatch(self, index: int, output_matches: bool) -> Mismatch | None:
         step = self.transcript.exchanges[index]
-        if self.transcript.channel is Channel.HTTP:
-            head = self._head(index)
-            if not head or (head.status, as_compared(step, head)) != (step.status, step.headers):
-                return True
-        return not accepts(step, self.recording.replies[index], self.leniency)
+        found = channel_of(self.transcript).mismatch(step, self.recording, index, output_matches)
+        forgiven = found and found.texts and found.is_printed and alike(*found.texts, self.leniency)
+        return None if forgiven else found
 
     def _failure(self, index: int, verdict: Verdict, reason: str) -> CaseResult:
-        step = self.transcript.exchanges[index]
+        step, reply = self.transcript.exchanges[index], self.recording.replies[index]
         return replace(
             case_result(self.transcript, verdict, reason),
             step=self.transcript.step_number(index),
             exchange=index,
             file_line=step.line,
             dialogue=dialogue_before(self.transcript, self.recording, index),
-            difference=first_difference(step.output, self.recording.replies[index]),
+            difference=first_difference(expected_text(step, reply, self.leniency), reply),
         )
 
     def _showing(self, failure: CaseResult, expected: bytes, actual: bytes) -> CaseResult:
@@ -140,9 +160,6 @@ class _Hearing:
 
     def _stopped(self, verdict: Verdict, reason: str, output_matches: bool) -> CaseResult:
         recording = self.recording
-        if self.transcript.channel is Channel.HTTP and recording.ending is Ending.WALL_LIMIT:
-            what = "answer" if recording.heads else "listen on 127.0.0.1, at {port} or $PORT,"
-            reason = f"The server did not {what} within {self.limits.wall:g} s."
         loops = verdict in (Verdict.OUTPUT_LIMIT, Verdict.TIMEOUT) and not output_matches
         repetition = repeats(decode(recording.replies[-1])) if loops else None
         return replace(
@@ -155,31 +172,22 @@ class _Hearing:
 
     def _wrong_reply(self, index: int) -> CaseResult:
         step, reply = self.transcript.exchanges[index], self.recording.replies[index]
-        if self.transcript.channel is Channel.HTTP and (wrong := self._wrong_head(step, index)):
-            return wrong
+        if mismatch := self._mismatch(index, accepts(step, reply, self.leniency)):
+            return self._mismatched(index, mismatch)
         ended = self.recording.ending is Ending.EXITED and index == len(self.recording.replies) - 1
         early = ending_mismatch(self.transcript, self.recording) if ended else None
         reason = early[1] if early and early[0] is Verdict.EXITED_EARLY else OUTPUT_DIFFERS
         failure = self._failure(index, Verdict.WRONG_OUTPUT, reason)
-        if isinstance(step.output, bytes):
-            failure = self._showing(failure, step.output, reply)
+        if isinstance(expected := expected_text(step, reply, self.leniency), bytes):
+            failure = self._showing(failure, expected, reply)
         if self.recording.ignored_input:
             return replace(failure, hints=(*failure.hints, _NEVER_READ))
         return failure
 
-    def _wrong_head(self, step: Step, index: int) -> CaseResult | None:
-        if not (head := self._head(index)):
-            if self.recording.ending is Ending.EXITED:
-                ended = "The server ended before it answered."
-                return self._failure(index, Verdict.EXITED_EARLY, ended)
-            return self._failure(index, Verdict.WRONG_OUTPUT, "The server sent no whole answer.")
-        headers = as_compared(step, head)
-        expected, actual = head_text(step.status, step.headers), head_text(head.status, headers)
-        if expected == actual:
-            return None
-        body_matches = accepts(step, self.recording.replies[index], self.leniency)
-        only_status = headers == step.headers and body_matches
-        verdict = Verdict.WRONG_STATUS if only_status else Verdict.WRONG_OUTPUT
-        reason = "A header differs." if head.status == step.status else "The HTTP status differs."
-        failure = self._failure(index, verdict, reason)
-        return replace(failure, difference=first_difference(expected, actual))
+    def _mismatched(self, index: int, mismatch: Mismatch) -> CaseResult:
+        failure = self._failure(index, mismatch.verdict, mismatch.reason)
+        if not mismatch.texts:
+            return failure
+        if mismatch.is_printed:
+            return self._showing(failure, *mismatch.texts)
+        return replace(failure, difference=first_difference(*mismatch.texts))

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+KEPT_STDERR = 64 * 1024  # bytes
+
 
 class Ending(Enum):
     WAITING = auto()
@@ -27,13 +29,9 @@ class Match(Enum):
 
 
 @dataclass(frozen=True)
-class Head:
-    status: int
-    headers: Mapping[str, str]  # by lower-case name
-
-
-@dataclass(frozen=True)
 class Recording:
+    """A channel that notes more than this adds its fields in a subclass."""
+
     # On a terminal: the output before any input, then one reply for each input that was read.
     replies: tuple[bytes, ...]
     ending: Ending
@@ -42,5 +40,3 @@ class Recording:
     stderr: bytes = b""
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
     ignored_input: bool = False  # it ended without reading any
-    # Of a server: one for each request that was sent, or None if it got no whole answer.
-    heads: tuple[Head | None, ...] = ()

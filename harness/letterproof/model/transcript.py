@@ -6,8 +6,24 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from letterproof.model.template import Template
+
 # Linux cuts a longer line short before any program sees it.
 LONGEST_TERMINAL_LINE = 4095
+
+
+class Channel(str, Enum):
+    """To be removed: ask `channels.registry.channel_of` instead."""
+
+    TERMINAL = "terminal"
+    PIPE = "pipe"
+    HTTP = "http"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+DEFAULT_CHANNEL: str = Channel.TERMINAL
 
 
 class Key(Enum):
@@ -15,20 +31,12 @@ class Key(Enum):
 
 
 @dataclass(frozen=True)
-class Request:
-    method: str
-    path: str
-    headers: tuple[tuple[str, str], ...] = ()
-    body: bytes | None = None
+class Action:
+    """The base of an input that only one channel knows, such as an HTTP request."""
 
 
-Input = bytes | Key
-
-
-class Channel(Enum):
-    TERMINAL = "terminal"
-    PIPE = "pipe"
-    HTTP = "http"
+Input = bytes | Key | Action
+Expected = bytes | re.Pattern[str] | Template
 
 
 class End(Enum):
@@ -38,11 +46,15 @@ class End(Enum):
 
 @dataclass(frozen=True)
 class Step:
-    input: Input | Request | None
-    output: bytes | re.Pattern[str] = b""
+    """A channel that expects more than the output adds its fields in a subclass."""
+
+    input: Input | None
+    output: Expected = b""
     line: int = 0
-    status: int | None = None  # these two are of the answer to a request
-    headers: tuple[tuple[str, str], ...] = ()
+
+    def silence_before(self) -> "Step | None":
+        """What this step, when it is the first, asserts about the time before its input."""
+        return None if self.input is None else type(self)(None, line=self.line)
 
 
 @dataclass(frozen=True)
@@ -50,11 +62,10 @@ class Script:
     """All that it takes to play a program, and nothing of what it should answer."""
 
     inputs: tuple[Input, ...] = ()
-    channel: Channel = Channel.TERMINAL
+    channel: str = DEFAULT_CHANNEL
     args: tuple[str, ...] = ()
     files: Mapping[str, bytes] = field(default_factory=dict)
     collects: tuple[str, ...] = ()
-    requests: tuple[Request, ...] = ()
     seed: int | None = None
 
 
@@ -63,7 +74,7 @@ class Transcript:
     name: str
     steps: tuple[Step, ...]
     end: End = End.EXITS
-    channel: Channel = Channel.TERMINAL
+    channel: str = DEFAULT_CHANNEL
     status: int | None = None
     args: tuple[str, ...] = ()
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -75,25 +86,20 @@ class Transcript:
     file: str = ""
     line: int = 0
 
-    @property
-    def opens_silently(self) -> bool:
-        """A first step with input asserts that nothing is printed before it."""
-        return self.channel is Channel.TERMINAL and self.steps[0].input is not None
-
     @cached_property
     def exchanges(self) -> tuple[Step, ...]:
-        """One step for each reply of a recording: the silent opening is spelled out."""
-        if self.opens_silently:
-            return (Step(None, b"", self.steps[0].line), *self.steps)
-        return self.steps
+        """One step for each reply of a recording: a silent opening is spelled out."""
+        silence = self.steps[0].silence_before()
+        return (silence, *self.steps) if silence else self.steps
+
+    @property
+    def opens_silently(self) -> bool:
+        return len(self.exchanges) > len(self.steps)
 
     def step_number(self, exchange: int) -> int:
         return max(1, exchange + 1 - self.opens_silently)
 
     @property
     def script(self) -> Script:
-        inputs = tuple(step.input for step in self.steps if isinstance(step.input, Input))
-        requests = tuple(step.input for step in self.steps if isinstance(step.input, Request))
-        return Script(
-            inputs, self.channel, self.args, self.files, tuple(self.creates), requests, self.seed
-        )
+        inputs = tuple(step.input for step in self.steps if step.input is not None)
+        return Script(inputs, self.channel, self.args, self.files, tuple(self.creates), self.seed)

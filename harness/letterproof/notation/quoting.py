@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Mapping
 
 from letterproof.model.text import encode, spell
 
@@ -26,6 +27,17 @@ def value(text: bytes, indent: int) -> str:
     if not 0 < text.count(b"\n") < _MOST_LINES:
         return f" {quoted(text)}"
     return "".join(f"\n{' ' * indent}  - {quoted(line)}" for line in text.split(b"\n"))
+
+
+def one_line(item: bytes | str | float | tuple[str, ...] | Mapping[str, str]) -> str:
+    """Any value, on the line of its key."""
+    if isinstance(item, bytes | str):
+        return quoted(item)
+    if isinstance(item, tuple):
+        return f"[{', '.join(map(quoted, item))}]"
+    if isinstance(item, Mapping):
+        return f"{{{', '.join(f'{name}: {quoted(text)}' for name, text in item.items())}}}"
+    return str(item).lower()
 
 
 def plain_or_quoted(text: str) -> str:

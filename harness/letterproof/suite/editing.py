@@ -7,12 +7,15 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
+from letterproof.channels.base import Channel
+from letterproof.channels.expected import joined_lines
+from letterproof.channels.registry import channel_of
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
 from letterproof.model.transcript import End, Step, Transcript
 from letterproof.notation.nodes import Node, parse_documents
-from letterproof.notation.quoting import quoted, value
-from letterproof.suite.transcripts import joined_lines, to_transcripts
+from letterproof.notation.quoting import one_line, quoted, value
+from letterproof.suite.transcripts import to_transcripts
 from letterproof.suite.writing import step_fields
 
 
@@ -83,14 +86,14 @@ def _apply(text: str, edits: Sequence[Edit]) -> str:
 def _transcript_edits(
     node: Node, old: Transcript, new: Transcript, aliases: bool
 ) -> Iterator[Edit]:
-    fields = node.fields("a transcript")
+    fields, channel = node.fields("a transcript"), channel_of(new)
     steps = fields["steps"].items()
     if old.opens_silently and not new.opens_silently:
-        yield _new_opening(fields["steps"], new.steps[0])
+        yield _new_opening(fields["steps"], channel, new.steps[0])
         new = replace(new, steps=new.steps[1:])
     for step, before, after in zip(steps, old.steps, new.steps, strict=False):
         if replace(before, line=0) != replace(after, line=0):
-            yield from _step_edits(step, before, after, aliases)
+            yield from _step_edits(step, channel, before, after, aliases)
     for step in steps[len(new.steps) :]:
         yield _removal(fields["steps"], step, step)
     for name, content in new.creates.items():
@@ -103,29 +106,34 @@ def _transcript_edits(
         yield _set_field(node, "end", new.end.value)
 
 
-def _new_opening(steps: Node, opening: Step) -> Edit:
+def _new_opening(steps: Node, channel: Channel[Step], opening: Step) -> Edit:
     text, start = steps.source.text, _span(steps.items()[0])[0]
     if steps.event.flow_style:
-        return Edit(start, start, f"{{{step_fields(opening, None)[0]}}}, ")
+        return Edit(start, start, f"{{{step_fields(channel, opening, None)[0]}}}, ")
     dash = _dash_before(text, start)
     start = _line_start(text, dash)
-    line = f"{text[start:dash]}- {step_fields(opening, dash - start + 2)[0]}"
+    line = f"{text[start:dash]}- {step_fields(channel, opening, dash - start + 2)[0]}"
     return Edit(_end_of_line_before(text, start), _end_of_line_before(text, start), f"\n{line}")
 
 
-def _step_edits(node: Node, old: Step, new: Step, aliases: bool) -> Iterator[Edit]:
+def _step_edits(
+    node: Node, channel: Channel[Step], old: Step, new: Step, aliases: bool
+) -> Iterator[Edit]:
     if node.alias:
         if aliases:
-            yield Edit(*_span(node), f"{{{', '.join(step_fields(new, None))}}}")
+            yield Edit(*_span(node), f"{{{', '.join(step_fields(channel, new, None))}}}")
         return
-    if isinstance(new.output, bytes) and new.output != old.output:
-        yield from _text_edits(node, "output", new.output, aliases)
-    if new.status != old.status:
-        yield _set_field(node, "status", str(new.status))
-    for name, text in set(new.headers) - set(old.headers):
-        headers = node.fields("a step")["headers"]
-        if not headers.alias:
-            yield _set_field(headers, name, quoted(text))
+    before = channel.expected_fields(old)
+    for key, wanted in channel.expected_fields(new).items():
+        if wanted == (was := before.get(key)):
+            continue
+        if isinstance(wanted, bytes):
+            yield from _text_edits(node, key, wanted, aliases)
+        elif not isinstance(wanted, Mapping) or not isinstance(was, Mapping):
+            yield _set_field(node, key, one_line(wanted))
+        elif not (entries := node.fields("a step")[key]).alias:
+            changed = wanted.items() - was.items()
+            yield from (_set_field(entries, name, quoted(text)) for name, text in changed)
 
 
 def _text_edits(mapping: Node, key: str, text: bytes, aliases: bool) -> Iterator[Edit]:

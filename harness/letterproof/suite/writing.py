@@ -1,59 +1,52 @@
-"""Transcripts as YAML. All text is double-quoted, so no editor's tidying can change it."""
+"""Transcripts as YAML."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from letterproof.model.text import encode
-from letterproof.model.transcript import Channel, End, Key, Request, Step, Transcript
-from letterproof.notation.quoting import quoted, value
+from letterproof.channels.base import Channel
+from letterproof.channels.registry import channel_of
+from letterproof.model.transcript import Step, Transcript
+from letterproof.notation.quoting import one_line, quoted, value
+from letterproof.suite.transcript_keys import OPTIONAL_KEYS
 
-
-def step_fields(step: Step, indent: int | None) -> list[str]:
-    """With no indent, each field fits on one line."""
-
-    def field(key: str, text: bytes) -> str:
-        return f"{key}: {quoted(text)}" if indent is None else f"{key}:{value(text, indent)}"
-
-    fields = []
-    if isinstance(step.input, Request):
-        request = step.input
-        fields.append(f"request: {quoted(f'{request.method} {request.path}')}")
-        fields += _headers("request_headers", request.headers)
-        fields += [] if request.body is None else [field("request_body", request.body)]
-        fields += [f"status: {step.status}", *_headers("headers", step.headers)]
-    elif step.input is not None:
-        fields.append("eof: true" if step.input is Key.END_OF_INPUT else field("input", step.input))
-    if not isinstance(step.output, bytes):
-        fields.append(field("pattern", encode(step.output.pattern)))
-    elif step.output or not fields:
-        fields.append(field("output", step.output))
-    return fields
+_DEFAULTS = Transcript("", ())
 
 
-def _headers(key: str, headers: Iterable[tuple[str, str]]) -> list[str]:
-    entries = ", ".join(f"{name}: {quoted(text)}" for name, text in headers)
-    return [f"{key}: {{{entries}}}"] if entries else []
-
-
-def _files(key: str, files: Mapping[str, bytes]) -> list[str]:
-    entries = [f"  {quoted(name)}:{value(content, 2)}" for name, content in files.items()]
-    return [f"{key}:", *entries] if entries else []
+def step_fields(channel: Channel[Step], step: Step, indent: int | None) -> list[str]:
+    """Each `key: value` of a step. With no indent, each fits on one line."""
+    fields = channel.input_fields(step) | channel.expected_fields(step)
+    if fields.get("output") == b"" and len(fields) > 1:
+        del fields["output"]
+    return [
+        f"{key}:{value(item, indent)}"
+        if isinstance(item, bytes) and indent is not None
+        else f"{key}: {one_line(item)}"
+        for key, item in fields.items()
+        if item != {}
+    ]
 
 
 def transcript_yaml(transcript: Transcript) -> str:
+    """One YAML document, without the keys that are at their defaults."""
+    channel = channel_of(transcript)
     lines = [f"name: {quoted(transcript.name)}"] * bool(transcript.name)
-    lines += [f"io: {transcript.channel.value}"] * (transcript.channel is not Channel.TERMINAL)
-    lines += ["hidden: true"] * transcript.hidden + ["graded: false"] * (not transcript.graded)
-    lines += [f"points: {transcript.points}"] * (transcript.points != 1)
-    lines += [f"args: [{', '.join(map(quoted, transcript.args))}]"] * bool(transcript.args)
-    lines += [*_files("files", transcript.files), "steps:"]
-    lines += ["  - " + "\n    ".join(step_fields(step, 4)) for step in transcript.steps]
-    lines += ["end: waits"] * (
-        transcript.end is End.WAITS and transcript.channel is not Channel.HTTP
-    )
-    lines += [f"status: {transcript.status}"] * (transcript.status is not None)
-    return "\n".join([*lines, *_files("creates", transcript.creates), ""])
+    lines += [f"io: {channel.name}"] * (channel.name != _DEFAULTS.channel)
+    lines += [*_optional_keys(transcript, follows_steps=False), "steps:"]
+    lines += ["  - " + "\n    ".join(step_fields(channel, step, 4)) for step in transcript.steps]
+    if transcript.end is not _DEFAULTS.end and not channel.is_stopped:
+        lines.append(f"end: {transcript.end.value}")
+    return "\n".join([*lines, *_optional_keys(transcript, follows_steps=True), ""])
+
+
+def _optional_keys(transcript: Transcript, follows_steps: bool) -> list[str]:
+    return [
+        f"{key.name}:{key.spell(item)}"
+        for key in OPTIONAL_KEYS
+        if key.follows_steps == follows_steps
+        and (item := getattr(transcript, key.name)) != getattr(_DEFAULTS, key.name)
+    ]
 
 
 def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
+    """A whole file, with the comment at its top."""
     header = "".join(f"# {line}\n" for line in comment.splitlines())
     return (header + "---\n".join(map(transcript_yaml, transcripts))).encode()

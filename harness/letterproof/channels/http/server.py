@@ -9,17 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
-from letterproof.model.recording import Ending, Head, Recording
-from letterproof.model.transcript import Request
+from letterproof.channels.http.messages import Head, HttpRecording, Request
+from letterproof.model.recording import KEPT_STDERR, Ending, Recording
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run
 
 PORT_MARK = "{port}"
 _LOOPBACK = "127.0.0.1"
-_KEPT_LOG = 64 * 1024
 # After a dropped connection, the time that a dying server gets to show how it died.
-_LAST_BREATHS = 25
+_WAITS_AFTER_A_DROP = 25
 
 
 def on_port(program: Program) -> tuple[Program, int]:
@@ -53,7 +52,7 @@ def play_on_http(host: Host, program: Program, requests: Sequence[Request]) -> R
         def wait_until(done: Callable[[], object]) -> None:
             while not run.ending and not done():
                 run.wait(events, milliseconds=2)
-                log.extend((printed.read(_KEPT_LOG) or b"")[: _KEPT_LOG - len(log)])
+                log.extend((printed.read(KEPT_STDERR) or b"")[: KEPT_STDERR - len(log)])
 
         wait_until(lambda: _listens(port))
         listened = not run.ending
@@ -67,9 +66,9 @@ def play_on_http(host: Host, program: Program, requests: Sequence[Request]) -> R
             if not head or len(body) > run.limits.output:
                 _find_out_why(run, len(body), wait_until)
                 break
-        log.extend((printed.read(_KEPT_LOG) or b"")[: _KEPT_LOG - len(log)])
+        log.extend((printed.read(KEPT_STDERR) or b"")[: KEPT_STDERR - len(log)])
     ending = run.ending or Ending.WAITING
-    return Recording(
+    return HttpRecording(
         tuple(replies) or (b"",), ending, run.status, stderr=bytes(log), heads=tuple(heads)
     )
 
@@ -77,8 +76,8 @@ def play_on_http(host: Host, program: Program, requests: Sequence[Request]) -> R
 def _find_out_why(run: Run, size: int, wait_until: Callable[[Callable[[], object]], None]) -> None:
     if size > run.limits.output:
         run.stop(Ending.OUTPUT_LIMIT)
-    breaths = iter(range(_LAST_BREATHS))
-    wait_until(lambda: next(breaths, None) is None)
+    waits = iter(range(_WAITS_AFTER_A_DROP))
+    wait_until(lambda: next(waits, None) is None)
 
 
 def _listens(port: int) -> bool:

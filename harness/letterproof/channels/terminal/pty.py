@@ -6,14 +6,8 @@ import re
 import select
 import struct
 import termios
-from collections.abc import Callable
-from typing import Any
 
-import pexpect
-from pexpect.fdpexpect import fdspawn
-from pexpect.spawnbase import SpawnBase
-
-from letterproof.model.transcript import Input, Key
+from letterproof.model.transcript import Input
 
 _SIZE = struct.pack("HHHH", 24, 80, 0, 0)
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -23,9 +17,6 @@ _OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
 
 
 class Terminal:
-    # fdspawn's own read polls first, which a non-blocking descriptor does not need.
-    _read: Callable[[Any, int], bytes] = staticmethod(SpawnBase.read_nonblocking)
-
     def __init__(self) -> None:
         self.master, self.slave = os.openpty()
         modes = termios.tcgetattr(self.slave)
@@ -35,7 +26,6 @@ class Terminal:
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, _SIZE)
         self.device = os.fstat(self.slave).st_rdev
         os.set_blocking(self.master, False)
-        self._line: Any = fdspawn(self.master, use_poll=True)
         # An open of our own, so that its non-blocking mode is not the program's.
         self._probe = os.open(os.ttyname(self.slave), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
         self._input = select.poll()
@@ -50,14 +40,14 @@ class Terminal:
 
     def read(self) -> bytes:
         try:
-            return self._read(self._line, 8192)
-        except (BlockingIOError, pexpect.EOF):
+            return os.read(self.master, 8192)
+        except BlockingIOError:
             return b""
 
     def send(self, keys: bytes) -> bytes:
         """Returns the keys for which the terminal has no room yet."""
         try:
-            return keys[self._line.send(keys) :]
+            return keys[os.write(self.master, keys) :]
         except BlockingIOError:
             return keys
 
@@ -68,7 +58,7 @@ class Terminal:
         if flags & (termios.ECHO | termios.ECHONL):
             modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
             termios.tcsetattr(self.slave, termios.TCSANOW, modes)
-        if typed is Key.END_OF_INPUT:
+        if not isinstance(typed, bytes):
             return (_END_OF_INPUT,)
         if not flags & termios.ICANON:
             return typed, b"\r"

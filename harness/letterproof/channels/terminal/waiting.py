@@ -28,7 +28,6 @@ class Stance(Enum):
     WAITS_WITH_TIMER = auto()  # it reads, but something may yet wake and print
     BUSY = auto()  # it computes or sleeps
     RESTLESS = auto()  # as a loop of non-blocking reads would be
-    UNKNOWN = auto()
 
 
 class Observer:
@@ -36,8 +35,7 @@ class Observer:
         self._terminal = terminal
         self._descendants = descendants
         self._last_scan: list[Task] = []
-        self._asks_kernel = kernel_answers() and descendants.are_visible
-        self._glances = _GLANCES if self._asks_kernel else 0
+        self._glances = _GLANCES
 
     @property
     def first_pause(self) -> int:
@@ -60,7 +58,7 @@ class Observer:
 
     def reads_made(self) -> list[bytes]:
         """Changes when any task reads anything. Empty where the kernel does not count."""
-        tasks = self._descendants.scan() if self._asks_kernel else []
+        tasks = self._descendants.scan()
         return [count for task in tasks if (count := read(f"{task.folder}/io").split(b"\n")[0])]
 
     def has_read_since(self, before: list[bytes]) -> bool:
@@ -75,8 +73,6 @@ class Observer:
         return False
 
     def stance(self) -> Stance:
-        if not self._asks_kernel:
-            return Stance.UNKNOWN
         pending = self._terminal.has_pending_input()
         tasks = self._descendants.scan()
         own = [task for task in tasks if not task.name.startswith(_HOUSEKEEPING)]

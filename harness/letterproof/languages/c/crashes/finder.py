@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from letterproof.channels.play import play
+from letterproof.channels.registry import channel_of
 from letterproof.languages.c.crashes.blame import explain
 from letterproof.languages.c.crashes.rebuilding import sanitized
 from letterproof.languages.c.crashes.sanitizer_reports import reports_in
@@ -15,7 +16,7 @@ from letterproof.model.errors import HarnessError
 from letterproof.model.recording import Ending
 from letterproof.model.results import Hint
 from letterproof.model.text import decode, spell_raw_bytes
-from letterproof.model.transcript import Channel, Transcript
+from letterproof.model.transcript import Transcript
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -45,7 +46,7 @@ class CrashFinder:
         host, prepared, script = self._host, self._prepared, transcript.script
         if not prepared or not prepared.program or not self._sanitized:
             return None
-        if script.channel is Channel.TERMINAL:
+        if channel_of(script).is_dialogue:
             # The rebuilt program may outlive the crash, and what it does then is not the cause.
             first = play(host, prepared.program, script)
             script = replace(script, inputs=script.inputs[: len(first.replies) - 1])

@@ -1,0 +1,120 @@
+"""What every channel offers. The defaults suit a dialogue: inputs and replies, in turn."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from letterproof.channels.expected import expected_field
+from letterproof.model.assignment import Limits
+from letterproof.model.recording import Match, Recording
+from letterproof.model.results import Turn, Verdict
+from letterproof.model.text import decode, shorten
+from letterproof.model.transcript import End, Input, Script, Step, Transcript
+from letterproof.notation.nodes import Node
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+# Given the number of a reply and its output so far.
+Expectation = Callable[[int, bytes], Match]
+# Given the last reply, the next input, or None to stop.
+Typist = Callable[[bytes], Input | None]
+# A step's keys and values. Bytes are text, which may be written over several lines.
+Fields = dict[str, bytes | str | int | Mapping[str, str]]
+
+KEPT_OF_A_TURN = 600
+StepKind = TypeVar("StepKind", bound=Step)
+
+
+class Unrecordable(Exception):
+    """A crash or a limit, which is never written down as expected. The message says which."""
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Something other than a step's output is not as expected."""
+
+    verdict: Verdict
+    reason: str
+    texts: tuple[bytes, bytes] | None = None  # the expected and the actual
+    is_printed: bool = False  # so leniency and hints apply to the texts
+
+
+class Channel(ABC, Generic[StepKind]):
+    name: str  # the value of `io`
+    step_kind: type[StepKind]
+    telltale_key: str | None = None  # in the first step, it makes `io` needless
+    is_dialogue = True  # there is a reply before the first input, and one after each
+    is_stopped = False  # by us, so that how it ends is not judged
+    needs_network = False
+
+    @abstractmethod
+    def read_step(self, node: Node, index: int) -> StepKind:
+        """The step that this YAML spells."""
+
+    def read_end(self, fields: Mapping[str, Node]) -> End:
+        """From the transcript's own keys."""
+        return fields["end"].choice("end", End) if "end" in fields else End.EXITS
+
+    @abstractmethod
+    def input_fields(self, step: StepKind) -> Fields:
+        """The keys that spell what is sent."""
+
+    def expected_fields(self, step: StepKind) -> Fields:
+        """The keys that spell what must come back."""
+        return dict([expected_field(step.output)])
+
+    @abstractmethod
+    def play(
+        self, host: Host, program: Program, script: Script, expect: Expectation, typist: Typist
+    ) -> Recording:
+        """Run the program once. The typist gives the script's inputs, or a person's."""
+
+    def mismatch(
+        self, step: StepKind, recording: Recording, index: int, output_matches: bool
+    ) -> Mismatch | None:
+        """What else is wrong with the reply at `index`. It outranks wrong output."""
+        return None
+
+    def rerecorded(self, step: StepKind, recording: Recording, index: int) -> StepKind:
+        """The step, mended so that it has no mismatch."""
+        return step
+
+    def stalled(self, recording: Recording, limits: Limits) -> str:
+        """The reason to give when the wall limit was reached."""
+        return (
+            f"The program slept past the limit of {limits.wall:g} s,"
+            " without reading input or ending."
+        )
+
+    def place(self, index: int) -> str:
+        """What to call the reply at `index`."""
+        return f"after input {index}" if index else "at the start"
+
+    def turns(
+        self, transcript: Transcript, recording: Recording, index: int, kept: int
+    ) -> tuple[Turn, ...]:
+        """What to show of the last `kept` exchanges before the reply at `index`."""
+        first = max(0, index - kept)
+        turns = [Turn("", "gap")] if first else []
+        for number in range(first, index):
+            printed = decode(recording.replies[number])
+            if number == first and first:
+                printed = printed.rpartition("\n")[2]
+            if len(printed) > KEPT_OF_A_TURN:
+                turns, printed = [Turn("", "gap")], printed[-KEPT_OF_A_TURN:]
+            turns.append(Turn(printed))
+            typed = transcript.exchanges[number + 1].input
+            if isinstance(typed, bytes):
+                turns.append(Turn(shorten(decode(typed), KEPT_OF_A_TURN), "input"))
+            else:
+                turns.append(Turn("", "eof"))
+        return tuple(turns)
+
+    def lines(self, script: Script, index: int) -> tuple[Input, ...] | None:
+        """The input before the reply at `index`, in pieces that shrinking may drop, if any."""
+        return script.inputs[:index]
+
+    def joined(self, lines: Sequence[Input]) -> tuple[Input, ...]:
+        """Such pieces, as a script's inputs again."""
+        return tuple(lines)

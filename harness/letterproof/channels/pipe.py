@@ -1,0 +1,108 @@
+"""`io: pipe`, for batch programs: one step, with all of the input and all of the output."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from letterproof.channels.base import (
+    KEPT_OF_A_TURN,
+    Channel,
+    Expectation,
+    Fields,
+    Mismatch,
+    Typist,
+    Unrecordable,
+)
+from letterproof.channels.expected import EXPECTED_KEYS, joined_lines, read_expected
+from letterproof.channels.terminal.channel import asks_for_eof
+from letterproof.model import transcript
+from letterproof.model.recording import KEPT_STDERR, Recording
+from letterproof.model.results import Turn, Verdict
+from letterproof.model.text import decode, shorten
+from letterproof.model.transcript import End, Input, Script, Step, Transcript
+from letterproof.notation.nodes import Node
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.pipes import play_on_pipes
+from letterproof.sandbox.program import Program
+
+_KEYS = ("input", "eof", *EXPECTED_KEYS, "stderr")
+
+
+@dataclass(frozen=True)
+class PipeStep(Step):
+    stderr: bytes | None = None  # None is not compared
+
+    def silence_before(self) -> None:
+        return None
+
+
+class PipeChannel(Channel[PipeStep]):
+    name = transcript.Channel.PIPE
+    step_kind = PipeStep
+    is_dialogue = False
+
+    def read_step(self, node: Node, index: int) -> PipeStep:
+        if index:
+            raise node.error("io: pipe takes one step", "Join all the input and all the output.")
+        fields = node.fields("a step", _KEYS)
+        has_input = not asks_for_eof(fields) and "input" in fields
+        typed = joined_lines(fields["input"], "input") if has_input else None
+        stderr = joined_lines(fields["stderr"], "stderr") if "stderr" in fields else None
+        if stderr and len(stderr) >= KEPT_STDERR:
+            raise fields["stderr"].error(
+                f"stderr is {len(stderr):,} bytes, and must be under {KEPT_STDERR:,}",
+                'Shorten the case, or remove "stderr".',
+            )
+        return PipeStep(typed, read_expected(fields), node.line, stderr)
+
+    def read_end(self, fields: Mapping[str, Node]) -> End:
+        if super().read_end(fields) is End.WAITS:
+            raise fields["end"].error("only a program on a terminal can wait", 'Remove "end".')
+        return End.EXITS
+
+    def input_fields(self, step: PipeStep) -> Fields:
+        return {"input": step.input} if isinstance(step.input, bytes) else {}
+
+    def expected_fields(self, step: PipeStep) -> Fields:
+        fields = super().expected_fields(step)
+        return fields if step.stderr is None else {**fields, "stderr": step.stderr}
+
+    def play(
+        self, host: Host, program: Program, script: Script, expect: Expectation, typist: Typist
+    ) -> Recording:
+        return play_on_pipes(host, program, _all_of(script.inputs))
+
+    def mismatch(
+        self, step: PipeStep, recording: Recording, index: int, output_matches: bool
+    ) -> Mismatch | None:
+        if step.stderr is None or step.stderr == recording.stderr or not output_matches:
+            return None
+        reason = "Standard error is not what is expected."
+        # Of one that was cut short we know too little to forgive it.
+        is_whole = len(recording.stderr) < KEPT_STDERR
+        return Mismatch(Verdict.WRONG_OUTPUT, reason, (step.stderr, recording.stderr), is_whole)
+
+    def rerecorded(self, step: PipeStep, recording: Recording, index: int) -> PipeStep:
+        if step.stderr is None:
+            return step
+        if len(recording.stderr) >= KEPT_STDERR:
+            raise Unrecordable(f"It wrote {KEPT_STDERR:,} bytes or more to standard error.")
+        return replace(step, stderr=recording.stderr)
+
+    def turns(
+        self, transcript: Transcript, recording: Recording, index: int, kept: int
+    ) -> tuple[Turn, ...]:
+        text = shorten(decode(_all_of(transcript.script.inputs)), KEPT_OF_A_TURN)
+        return (Turn(text.removesuffix("\n"), "piped"),) if text else ()
+
+    def lines(self, script: Script, index: int) -> tuple[Input, ...]:
+        return tuple(_all_of(script.inputs).splitlines(True))
+
+    def joined(self, lines: Sequence[Input]) -> tuple[Input, ...]:
+        return (_all_of(lines),)
+
+
+def _all_of(inputs: Sequence[Input]) -> bytes:
+    return b"".join(text for text in inputs if isinstance(text, bytes))
+
+
+PIPE = PipeChannel()

@@ -1,0 +1,16 @@
+"""The channels, by the value of `io`. A new one is a folder, and an entry here."""
+
+from typing import Any
+
+from letterproof.channels.base import Channel
+from letterproof.channels.http.channel import HTTP
+from letterproof.channels.pipe import PIPE
+from letterproof.channels.terminal.channel import TERMINAL
+from letterproof.model.transcript import Script, Transcript
+
+CHANNELS: dict[str, Channel[Any]] = {channel.name: channel for channel in (TERMINAL, PIPE, HTTP)}
+
+
+def channel_of(case: Transcript | Script) -> Channel[Any]:
+    """The channel that the case is played on."""
+    return CHANNELS[case.channel]

@@ -1,0 +1,51 @@
+"""Collecting what a program prints on its terminal, within its limits."""
+
+import select
+
+from letterproof.channels.terminal.pty import Terminal
+from letterproof.model.recording import Ending
+from letterproof.sandbox.run import Run
+
+
+class Listener:
+    def __init__(self, run: Run, terminal: Terminal) -> None:
+        self.run = run
+        self.terminal = terminal
+        self.output = b""  # of the current step
+        self._events = select.poll()
+        self._events.register(terminal.master, select.POLLIN)
+        self._events.register(run.report_descriptor, select.POLLIN)
+
+    def listen(self, milliseconds: int) -> bool:
+        """Whether the program printed or ended within that time."""
+        printed, has_ended = self.next_event(milliseconds)
+        self.keep(printed, has_ended)
+        return bool(printed or self.run.ending)
+
+    def next_event(self, milliseconds: int) -> tuple[bytes, bool]:
+        """What it prints next, which is not yet kept, and whether it has ended."""
+        ready = dict(self._events.poll(milliseconds))
+        printed = self.terminal.read() if self.terminal.master in ready else b""
+        return printed, self.run.report_descriptor in ready
+
+    def keep(self, printed: bytes, has_ended: bool = False) -> None:
+        run = self.run
+        if has_ended and not run.ending:
+            run.collect()
+        room = run.limits.output - run.printed
+        self.output += printed[: max(room, 0)]
+        run.printed += len(printed)
+        if len(printed) > room:
+            run.stop(Ending.OUTPUT_LIMIT)
+            run.ending = Ending.OUTPUT_LIMIT  # even if it had ended by itself
+        run.enforce_limits()
+
+    def drain(self) -> None:
+        """Keep all that has been printed so far."""
+        while self.run.ending is not Ending.OUTPUT_LIMIT and (printed := self.terminal.read()):
+            self.keep(printed)
+
+    def send(self, keys: bytes) -> None:
+        """A program may have to be heard before it makes room for more."""
+        while not self.run.ending and (keys := self.terminal.send(keys)):
+            self.listen(1)
