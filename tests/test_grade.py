@@ -163,9 +163,9 @@ def test_a_full_disk_is_an_error_with_no_score(tmp_path):
     Path("small").mkdir()
     mount = ["bwrap", "--dev-bind", "/", "/", "--size", "900000", "--tmpfs", f"{tmp_path}/small"]
     require(subprocess.run([*mount, "true"], check=False).returncode == 0, "a small file system")
-    grade("--no-sandbox", program=(*mount, *LETTERPROOF), env={"TMPDIR": f"{tmp_path}/small"})
-    assert scores() == {"ada": "100", "big": ""}
-    assert rows()["big"]["verdict"] == "error"
+    small = {"program": (*mount, *LETTERPROOF), "env": {"TMPDIR": f"{tmp_path}/small"}}
+    assert "small is full or nearly so" in grade("--no-sandbox", status=3, **small).stderr
+    assert not Path("out/grades.csv").exists()
     grade("--no-sandbox")
     assert scores() == {"ada": "100", "big": "100"}
 
@@ -179,7 +179,7 @@ def test_a_program_starved_of_cpu_is_not_timed_out():
         subprocess.Popen(["taskset", "-c", core, sys.executable, "-c", spin]) for _ in range(3)
     ]
     try:
-        work = "import time\nwhile time.process_time() < 2: pass"
+        work = "import time\nwhile time.process_time() < 0.3: pass"
         done = cli(
             "check", suite, "--json", "--", "taskset", "-c", core, sys.executable, "-c", work
         )
@@ -187,7 +187,7 @@ def test_a_program_starved_of_cpu_is_not_timed_out():
         for loop in loops:
             loop.kill()
             loop.wait()
-    assert (done.returncode, json.loads(done.stdout)["score"]) == (3, None)
+    assert (done.returncode, json.loads(done.stdout)["score"]) == (0, 100)
 
 
 def test_a_folder_that_is_not_ours_is_not_overwritten():

@@ -9,7 +9,8 @@ from pathlib import Path
 from letterproof.model.errors import HarnessError, InputError, suggest
 from letterproof.sandbox.disk import DiskError
 from letterproof.sandbox.host import Host, search_path
-from letterproof.sandbox.trial import guards_that_hold
+from letterproof.sandbox.trial import GUARDS, guards_that_hold
+from letterproof.sandbox.trial_memory import held_before, remember_success
 from letterproof.sandbox.users import spare_user
 from letterproof.sandbox.view import View
 
@@ -60,7 +61,7 @@ def choose(view: View) -> Containment:
     problems = []
     for name in [wanted] if wanted else BACK_ENDS:
         try:
-            return try_back_end(name, view)
+            return _tried_or_remembered(name, view)
         except DiskError:
             raise  # no back end's fault, and no reason to go without one
         except HarnessError as error:
@@ -70,6 +71,15 @@ def choose(view: View) -> Containment:
         "\n".join(problems) + "\nInstall bubblewrap, or use Linux 5.13 or later with Landlock on."
         "\nTo run submissions with all your own rights, add --no-sandbox.",
     )
+
+
+def _tried_or_remembered(name: str, view: View) -> Containment:
+    whole = Containment(view, name, tuple(GUARDS))
+    if held_before(name, view):
+        return whole
+    if (tried := try_back_end(name, view)) == whole:
+        remember_success(name, view)
+    return tried
 
 
 def as_other_user(view: View) -> Containment:

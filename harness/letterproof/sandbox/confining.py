@@ -94,7 +94,7 @@ def _give_unnamed_file(listener: int, call: int, folder: str) -> int:
     try:
         os.unlink(path)
         message = bytearray(struct.pack("QIIII", call, 0, ours, 0, 0))
-        return fcntl.ioctl(listener, _NOTIF_ADDFD, message)
+        return int(fcntl.ioctl(listener, _NOTIF_ADDFD, message))
     finally:
         os.close(ours)
 

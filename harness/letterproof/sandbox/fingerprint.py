@@ -20,9 +20,9 @@ def machine_fingerprint(view: View, tools: Iterable[str]) -> str:
     """Changes when a header, library or package is installed or removed, or a tool changes."""
     path = ":".join(map(str, view.programs))
     named = [shutil.which(tool, path=path) or tool for tool in tools if not tool.startswith(".")]
-    files = [*map(os.path.realpath, filter(os.path.isabs, [*named, *view.tools]))]
+    files = [os.path.realpath(t) for t in (*named, *map(str, view.tools)) if os.path.isabs(t)]
     facts = [path, os.environ.get("LD_LIBRARY_PATH", ""), *named]
-    facts += map(_stamp, [*files, *_PACKAGE_RECORDS])
+    facts += map(stamp, [*files, *_PACKAGE_RECORDS])
     hidden = set(map(str, view.hidden))
     for root in sorted({*map(os.path.realpath, (*view.readable, *view.packages))} - hidden):
         is_system = root.startswith(("/usr/", "/nix/")) and not root.startswith("/usr/local/")
@@ -40,7 +40,7 @@ def _walk(root: str, hidden: Collection[str], most: int) -> Iterator[str]:
         except OSError:
             names = None
         if names is None:
-            yield _stamp(path)
+            yield stamp(path)
             continue
         most -= len(names)
         # A cache of compiled modules comes and goes as the user runs their own programs.
@@ -48,7 +48,8 @@ def _walk(root: str, hidden: Collection[str], most: int) -> Iterator[str]:
         pending += (entry for entry in entries if entry not in hidden)
 
 
-def _stamp(path: str) -> str:
+def stamp(path: str) -> str:
+    """Changes when the file does."""
     try:
         status = os.stat(path)
     except OSError:
