@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from letterproof.exports.bundle import script, suite_files, tool_files
+from letterproof.exports.leaks import require_no_leak
 from letterproof.model.assignment import File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, read_bytes, shown
@@ -25,11 +26,13 @@ def export_student(suite: Suite, out: Path, sample: str | None) -> int:
     is_vacant = not os.path.lexists(out) or (out.is_dir() and not any(out.iterdir()))
     if not is_vacant and not (out / _MARK).exists():
         raise InputError(f"{shown(out)} is not from an earlier export", "Name a new folder.")
-    handouts = [path for path in suite.assignment.folder.glob("handout*") if path.is_file()]
+    found = filter(Path.is_file, suite.assignment.folder.glob("handout*"))
+    handouts = {path.name: File(path.read_bytes()) for path in sorted(found)}
+    require_no_leak(suite, {**handouts, **suite.assignment.provide}, visible)
     files = {
         _MARK: File(b""),
         "check": script("check"),
-        **{path.name: File(path.read_bytes()) for path in handouts},
+        **handouts,
         **{f"provided/{name}": file for name, file in suite.assignment.provide.items()},
         **tool_files("letterproof.cli.student"),
     }
