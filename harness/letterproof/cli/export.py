@@ -14,7 +14,14 @@ import click
     flag_value="",
     help="Give students the sample program: the reference, or this compiled FILE.",
 )
-def export(kind: str, suite: str, out: str, sample: str | None) -> int:
+@click.option(
+    "--install",
+    "packages",
+    metavar="PACKAGE",
+    multiple=True,
+    help="Have the autograder install this Ubuntu package too. Repeat it.",
+)
+def export(kind: str, suite: str, out: str, sample: str | None, packages: tuple[str, ...]) -> int:
     """Write an autograder zip for Gradescope, or a folder that students can check against."""
     import os
     from pathlib import Path
@@ -30,11 +37,13 @@ def export(kind: str, suite: str, out: str, sample: str | None) -> int:
 
     if not out or (sample is not None and kind != "student"):
         raise click.UsageError("--out needs a name, and --sample goes with export student.")
+    if packages and kind != "gradescope":
+        raise click.UsageError("--install goes with export gradescope.")
     loaded = load_suite(suite)
     require_no_server(loaded)
     require_passing_reference(loaded)
     if kind == "gradescope":
-        export_gradescope(loaded, Path(out))
+        export_gradescope(loaded, Path(out), packages)
         points = f"{loaded.assignment.points:g}"
         console.say(f"Wrote {out}. Upload it as the autograder, worth {points} points.")
         if loaded.assignment.due:

@@ -1,24 +1,28 @@
 """`export gradescope`: an autograder zip."""
 
+import re
+import shlex
 import stat
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from letterproof.check.preflight import graded_cases
 from letterproof.exports.bundle import script, suite_files, tool_files
-from letterproof.model.assignment import Suite
+from letterproof.languages.packages import needs_of
+from letterproof.model.assignment import Assignment, File, Suite
+from letterproof.model.errors import InputError
 from letterproof.model.files import replacing
+from letterproof.model.text import encode
+
+_PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9.+-]+")
 
 
-def export_gradescope(suite: Suite, out: Path) -> None:
-    assignment = suite.assignment
-    words = (*assignment.submit, *assignment.build[:1], *assignment.run[:1])
-    may_be_java = any("java" in word for word in words) or not words
-    setup = script("setup.sh")
-    java = b"javac:default-jdk-headless" if may_be_java else b""
+def export_gradescope(suite: Suite, out: Path, packages: Sequence[str] = ()) -> None:
+    """`packages` are installed beside those that we know the assignment to need."""
     files = {
-        "setup.sh": replace(setup, content=setup.content.replace(b"JAVA", java)),
+        "setup.sh": _setup_script(suite.assignment, packages),
         "run_autograder": script("run_autograder"),
         **suite_files(suite, graded_cases(suite)),
         **tool_files("letterproof.exports.autograder"),
@@ -28,3 +32,21 @@ def export_gradescope(suite: Suite, out: Path) -> None:
             member = ZipInfo(name)
             member.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
             archive.writestr(member, file.content, ZIP_DEFLATED)
+
+
+def _setup_script(assignment: Assignment, packages: Sequence[str]) -> File:
+    for package in packages:
+        if not _PACKAGE_NAME.fullmatch(package):
+            raise InputError(f'"{package}" is not a package name', "Give one with each --install.")
+    needs = needs_of(assignment)
+    unknown = [name for name, package in (needs.tools | needs.libraries).items() if not package]
+    if unknown and not packages:
+        raise InputError(
+            f"the autograder would lack {', '.join(unknown)}, so nothing was exported",
+            "Name each Ubuntu package that it needs, as in: --install PACKAGE",
+        )
+    tools = " ".join(f"{tool}:{package or ''}" for tool, package in needs.tools.items())
+    wanted = " ".join(sorted({*packages, *filter(None, needs.libraries.values())}))
+    lines = f"tools={shlex.quote(tools)}\npackages={shlex.quote(wanted)}\n"
+    setup = script("setup.sh")
+    return replace(setup, content=setup.content.replace(b"#needs\n", encode(lines)))

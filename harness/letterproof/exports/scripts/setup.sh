@@ -1,14 +1,22 @@
 #!/bin/sh
 # Installs only what is missing. letterproof itself is in this zip.
 set -eu
+#needs
 #find_python
-packages=
-find_python >/dev/null || packages=python3
-for pair in gcc:gcc g++:g++ make:make JAVA; do
-    command -v "${pair%:*}" >/dev/null || packages="$packages ${pair#*:}"
+missing=
+find_python >/dev/null || missing=python3
+for pair in $tools; do
+    command -v "${pair%:*}" >/dev/null || missing="$missing ${pair##*:}"
 done
-if [ -n "$packages" ]; then
+for package in $packages; do
+    dpkg -s "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+done
+if [ -n "$missing" ]; then
     apt-get update
+    # Recommended packages hold the C library's headers and the sanitizers' libraries.
     # shellcheck disable=SC2086
-    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends libc6-dev $packages
+    DEBIAN_FRONTEND=noninteractive apt-get install -y $missing
 fi
+for pair in $tools; do
+    command -v "${pair%:*}" >/dev/null || { echo "error: ${pair%:*} is not installed" >&2; exit 1; }
+done

@@ -1,0 +1,89 @@
+"""The programs and libraries that an assignment needs, and their Debian and Ubuntu packages."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from shutil import which
+
+from letterproof.model.assignment import Assignment
+from letterproof.model.text import decode
+
+_PACKAGE_OF_TOOL = {
+    **{name: name for name in ("gcc", "g++", "clang", "make", "cmake", "python3", "pkg-config")},
+    **{name: name for name in ("bison", "flex", "ruby", "valgrind")},
+    **dict.fromkeys(("java", "javac", "jar"), "default-jdk-headless"),
+    **dict.fromkeys(("ar", "as", "ld", "ranlib", "strip"), "binutils"),
+    "cc": "gcc", "c++": "g++", "clang++": "clang", "ninja": "ninja-build", "node": "nodejs",
+    "php": "php-cli", "python": "python-is-python3",
+}  # fmt: skip
+_PACKAGE_OF_LIBRARY = {
+    **dict.fromkeys(("c", "m", "dl", "pthread", "rt", "util"), "libc6-dev"),
+    **dict.fromkeys(
+        ("curses", "ncurses", "ncursesw", "tinfo", "form", "menu", "panel"), "libncurses-dev"
+    ),
+    "gmp": "libgmp-dev", "readline": "libreadline-dev", "sqlite3": "libsqlite3-dev",
+    "stdc++": "g++", "z": "zlib1g-dev",
+}  # fmt: skip
+_ON_EVERY_SYSTEM = frozenset(
+    """awk basename bash cat cd chmod cmp cp cut date diff dirname echo env exec expr false find
+    grep head ln ls mkdir mktemp mv nice nproc perl printf pwd readlink rm rmdir sed seq sh sleep
+    sort stdbuf tail tar tee test timeout touch tr true uname wc which xargs""".split()  # noqa: SIM905
+)
+# Rules, crash reports and a pinned clock use these, whatever builds the submission.
+_ALWAYS = ("gcc", "g++", "make", "python3")
+_BUILD_FILE = re.compile(r"(?i)(^|/)((gnu)?makefile|cmakelists\.txt)$|\.(mk|cmake|sh)$")
+_COMMENT = re.compile(r"(?m)(^|\s)#(?!!).*")
+# Where a shell script or a Makefile starts a command or names its compiler.
+_COMMAND_START = re.compile(
+    r"""(?m)(?:^(?:#!)?|[;&|`(]|\b(?:CC|CXX) *[:?]?=|\s-c\s+["']?)[ \t@-]*"""
+    r"(?:(?:\S*env|exec|then|do|\w+=\S*) +)*([\w/][\w./+-]*)(?![\w./+-]| *[:?+]?=|:)"
+)
+_LIBRARY = re.compile(r"(?:(?<![\w-])-l|(?i:find_package) *\()([\w+]{2,}|[cmz]\b)")
+_SYSTEM_FOLDERS = ("/usr/bin", "/bin")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Each with its package, or with None where we know of none."""
+
+    tools: dict[str, str | None]
+    libraries: dict[str, str | None]
+
+
+def needs_of(assignment: Assignment) -> Needs:
+    """What `build`, `run` and the provided scripts and Makefiles use."""
+    commands = [command for command in (assignment.build, assignment.run) if command]
+    text = "\n".join([*map(" ".join, commands), *_build_files(assignment)])
+    # A relative path is a file of the submission or of its build.
+    named = [first for first, *_ in commands if os.path.isabs(first) or "/" not in first]
+    started = [w for w in _COMMAND_START.findall(text) if os.path.isabs(w) or "/" not in w]
+    tools = {
+        *_ALWAYS,
+        *map(_plain_name, (*named, *filter(which, started))),
+        *(_PACKAGE_OF_TOOL.keys() & re.findall(r"(?<![\w.-])[\w+-]+(?![\w./])", text)),
+    }
+    may_be_any_language = not assignment.submit and not assignment.run
+    if may_be_any_language or any(name.endswith(".java") for name in assignment.submit):
+        tools.add("javac")
+    libraries = {name.lower() for name in _LIBRARY.findall(text)} - {"threads"}
+    return Needs(
+        {tool: _PACKAGE_OF_TOOL.get(tool) for tool in sorted(tools - _ON_EVERY_SYSTEM)},
+        {f"-l{name}": _PACKAGE_OF_LIBRARY.get(name) for name in sorted(libraries)},
+    )
+
+
+def _plain_name(program: str) -> str:
+    folder, name = os.path.split(program)
+    return name if folder in _SYSTEM_FOLDERS else program
+
+
+def _build_files(assignment: Assignment) -> Iterator[str]:
+    for name, file in assignment.provide.items():
+        text = decode(file.content)
+        first_line = text.partition("\n")[0].strip()
+        is_script = first_line.startswith("#!")
+        if _BUILD_FILE.search(name) or (is_script and first_line.endswith("sh")):
+            yield _COMMENT.sub("", text)
+        elif is_script:
+            yield first_line
