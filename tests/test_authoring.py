@@ -14,6 +14,7 @@ from letterproof.authoring.record import record
 from letterproof.model.assignment import File, Limits
 from letterproof.model.transcript import Script, Step, Transcript
 from letterproof.runner.cases import run_case
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import load_suite
@@ -57,8 +58,8 @@ def test_whatever_is_recorded_replays_as_a_pass(host, opening, typed):
     saved = file_yaml([record(host, printing(opening), Script(tuple(typed)), "")])
     tidied = b"".join(line.rstrip() + b"\r\n" for line in saved.splitlines())
     [case] = load_suite(write("case.yaml", tidied)).transcripts
-    assert run_case(host, printing(opening), case).verdict == "pass"
-    assert run_case(host, printing(opening + b"\n"), case).verdict == "wrong-output"
+    assert run_case(Runner(host), printing(opening), case).verdict == "pass"
+    assert run_case(Runner(host), printing(opening + b"\n"), case).verdict == "wrong-output"
 
 
 def test_live_recording_with_backspace_and_end_of_input():

@@ -13,7 +13,18 @@ from selenium.webdriver import Keys
 
 import letterproof
 from browser import chromium, errors, find, scrolls_sideways, texts, visit
-from letterproof.model.results import Build, CaseResult, Hint, Outcome, Result, RuleResult, Verdict
+from letterproof.model.cause import Cause
+from letterproof.model.ledger import Item, ItemKind
+from letterproof.model.results import (
+    Build,
+    CaseResult,
+    Hint,
+    Outcome,
+    ProgramResult,
+    Result,
+    RuleResult,
+    Verdict,
+)
 from letterproof.model.roster import Grade, SimilarPair
 from letterproof.reports.class_page import ClassPage
 from letterproof.reports.feedback import feedback_text, for_student
@@ -55,13 +66,21 @@ def grade(student, result, **fields):
     return Grade(student=student, result=result, **known | fields)
 
 
+def scoring(result, score, **fields):
+    return replace(result, items=(Item(ItemKind.CASES, "Cases", score, 100),), **fields)
+
+
+def with_program(result, **fields):
+    return replace(result, programs=(replace(result.programs[0], **fields),))
+
+
 def cells(grade):
     [row] = csv.DictReader(io.StringIO((HEADER + grade_row(grade)).decode(), newline=""))
     return row
 
 
 def test_a_row_has_every_column(results):
-    result = replace(results["right"], score=72.5, notes=("Late, by a day.", 'See "policy".'))
+    result = scoring(results["right"], 72.5, remarks=("Late, by a day.", 'See "policy".'))
     late = grade("Zoë, A", result, id="007", on_time_score=100.0, late=True, submitted=NOON)
     assert cells(late) == {
         "student": "Zoë, A",
@@ -74,6 +93,8 @@ def test_a_row_has_every_column(results):
         "late": "yes",
         "submitted": "2026-03-01T12:00:00+00:00",
         "notes": 'Late, by a day. See "policy".',
+        "items": "Cases 72.5/100",
+        "unmarked": "",
     }
 
 
@@ -82,7 +103,9 @@ def test_a_row_has_every_column(results):
     [(None, ""), (0, "0"), (-0.0, "0"), (-5, "-5"), (1e7, "10000000"), (0.1 + 0.2, "0.3")],
 )
 def test_scores_are_plain_decimals(results, score, cell):
-    assert cells(grade("a", replace(results["right"], score=score)))["score"] == cell
+    verdict = Outcome.ERROR if score is None else Outcome.PASS
+    result = scoring(results["right"], score or 0, verdict=verdict)
+    assert cells(grade("a", result))["score"] == cell
 
 
 @pytest.mark.parametrize(
@@ -94,7 +117,7 @@ def test_scores_are_plain_decimals(results, score, cell):
     ],
 )
 def test_cells_stay_text(results, text, cell):
-    row = cells(grade(text, replace(results["right"], reason=text, notes=(text,)), id=text))
+    row = cells(grade(text, replace(results["right"], summary=text, remarks=(text,)), id=text))
     assert {row[column] for column in ("student", "id", "reason", "notes")} == {cell}
 
 
@@ -122,13 +145,13 @@ def test_a_hidden_case_that_is_not_the_students_failure_is_not_called_one(result
         replace(case, verdict=Verdict.SKIPPED, graded=False),
         replace(case, verdict=Verdict.SKIPPED),
     )
-    text = feedback_text(grade("a", replace(results["right"], cases=cases)), "Echo")
+    text = feedback_text(grade("a", with_program(results["right"], cases=cases)), "Echo")
     assert "number:\n  fail: 3\n  could not be judged: 1\n\n" in text
     assert "secret" not in text
 
 
 def test_late_feedback_shows_the_on_time_score(results):
-    result = replace(results["right"], score=0, notes=("An hour late.",))
+    result = scoring(results["right"], 0, remarks=("An hour late.",))
     text = feedback_text(grade(HOSTILE, result, on_time_score=100, late=True), "Echo")
     assert text.startswith(f"Echo\nStudent: {SPELLED}\nScore: 0/100 (late)\nOn-time score: 100/100")
     assert "An hour late." in text
@@ -150,14 +173,16 @@ def saved(grades, max_score=100, **extras):
 
 @pytest.fixture
 def url(results):
-    guarded = {"sandbox": "bubblewrap", "guards": ("files", "network"), "compiler": "gcc 12"}
-    right, shouts, crashes, hostile = (replace(results[name], **guarded) for name in PROGRAMS)
+    guarded = {"sandbox": "bubblewrap", "guards": ("files", "network")}
+    right, shouts, crashes, hostile = (
+        with_program(replace(results[name], **guarded), compiler="gcc 12") for name in PROGRAMS
+    )
     grades = [
         grade("s10", right, id="A17", files=("a b#?.py", "\udcff.py", "page.html")),
         grade("s2", shouts, adjusted=True),
-        grade("=1+1", replace(crashes, score=9), on_time_score=60, late=True, submitted=NOON),
+        grade("=1+1", scoring(crashes, 9), on_time_score=60, late=True, submitted=NOON),
         grade(HOSTILE, hostile, key="hostile"),
-        grade("unlucky", Result(Outcome.ERROR, "the disk is full", None, 100)),
+        grade("unlucky", Result(Outcome.ERROR, "the disk is full", 100)),
     ]
     pairs = [SimilarPair("s10", "hostile", 0.87, "similarity/pair-1.html")]
     return saved(grades, unplaced=[HOSTILE * 5], pairs=pairs, warnings=[HOSTILE])
@@ -240,13 +265,13 @@ def test_the_page_fits_a_phone_in_light_and_dark(driver, url):
 
 @pytest.mark.parametrize("students", [0, 1])
 def test_a_page_with_no_students_or_no_points(driver, students):
-    visit(driver, saved([grade("a", Result(Outcome.FAIL, "missing", 0, 0))] * students, 0))
+    visit(driver, saved([grade("a", Result(Outcome.FAIL, "missing", 0))] * students, 0))
     assert texts(driver, "#count") == [f"{students} of {students}"]
     assert errors(driver) == []
 
 
 def test_three_thousand_students_are_sorted_whole_and_shown_in_batches(driver, results):
-    visit(driver, saved(grade(f"s{n}", replace(results["shouts"], score=n)) for n in range(3000)))
+    visit(driver, saved(grade(f"s{n}", scoring(results["shouts"], n)) for n in range(3000)))
     for _ in range(2):
         find(driver, "[data-sort=score]").click()
     assert texts(driver, ".fold") == [f"s{n}" for n in range(2999, 2799, -1)]
@@ -256,24 +281,30 @@ def test_three_thousand_students_are_sorted_whole_and_shown_in_batches(driver, r
 
 
 def with_hint(result, text):
-    cases = (replace(c, hints=(Hint("any", text),) * c.failed) for c in result.cases)
-    return replace(result, cases=tuple(cases))
+    cases = (replace(c, hints=(Hint("any", text), *c.hints[1:]) * c.failed) for c in result.cases)
+    return with_program(result, cases=tuple(cases))
 
 
 def printing(result, text):
     """The result, had each failed case printed this."""
     cases = (
-        replace(case, difference=replace(case.difference, actual=text, offset=0), hints=())
+        replace(
+            case,
+            difference=replace(case.difference, actual=text, offset=0),
+            hints=(),
+            causes=(Cause("wrong-output", actual=text[:20]),),
+        )
         for case in result.cases
         if case.failed
     )
-    return replace(result, cases=tuple(cases))
+    return with_program(result, cases=tuple(cases))
 
 
-def test_students_are_grouped_by_their_first_difference(driver, results):
+def test_students_are_grouped_by_each_of_their_causes(driver, results):
     shouts = with_hint(results["shouts"], "Use small letters.")
     log = "a.c: In main:\na.c:3: error: no semicolon\n"
-    unbuilt = Result(Outcome.FAIL, "the build failed", 0, 100, build=Build(False, log))
+    failed = ProgramResult(build=Build(False, log, error="no semicolon"))
+    unbuilt = Result(Outcome.FAIL, "the build failed", 100, programs=(failed,))
     rules = (RuleResult("no-globals", False, "n is global."), RuleResult("x", False, checked=False))
     everyone = {
         "right": results["right"],
@@ -282,21 +313,28 @@ def test_students_are_grouped_by_their_first_difference(driver, results):
         "crashes 2": with_hint(results["crashes"], "It crashed at line 9 of b.c."),
         "shouts 1": shouts,
         "shouts 2": shouts,
-        "both": replace(shouts, rules=rules),
+        "both": with_program(shouts, rules=rules),
     }
     visit(driver, saved(grade(*each) for each in everyone.items()))
     assert [" ".join(text.split()) for text in texts(driver, "#groups li p")] == [
         "3 students: Use small letters. As in the case “Echoes”",
+        "3 students: Use small letters. As in the case “A secret name”",
+        '3 students: Also, "A" should be "a", since capital and small letters differ.'
+        " As in the case “A secret name”",
+        "3 students: Use small letters. As in the case “Another secret”",
+        '3 students: Also, "B" should be "b", since capital and small letters differ.'
+        " As in the case “Another secret”",
         "2 students: The program crashed (SIGABRT). For example: It crashed at line 4 of a.c."
         " As in the case “A secret name”",
-        "1 student: The program does not build. For example: a.c:3: error: no semicolon",
+        "1 student: The program does not build. no semicolon",
         "1 student: The rule no-globals is broken. For example: n is global.",
     ]
     assert texts(driver, "#groups .excerpt div")[:2] == ["  expected | one", "  student  | ONE"]
     find(driver, "#search").send_keys("right")
     find(driver, "[data-group]").send_keys(Keys.ENTER)
     assert texts(driver, ".fold") == ["shouts 1", "shouts 2", "both"]
-    find(driver, "#groups li:last-child button").click()
+    find(driver, "#groups summary").click()
+    find(driver, "#groups details li:last-child button").click()
     assert texts(driver, ".fold") == ["both"]
     find(driver, "#chosen").click()
     assert texts(driver, ".fold") == list(everyone)
@@ -315,7 +353,7 @@ def test_students_are_grouped_by_their_first_difference(driver, results):
     ],
 )
 def test_a_case_that_nearly_everyone_fails_alike_is_pointed_out(driver, results, programs, suspect):
-    missing = Result(Outcome.FAIL, "missing", 0, 100)
+    missing = Result(Outcome.FAIL, "missing", 100)
     visit(driver, saved(grade(name, results.get(name, missing)) for name in programs))
     assert texts(driver, "#suspects li:first-child b") == [suspect] * bool(suspect)
     if suspect:
@@ -325,7 +363,7 @@ def test_a_case_that_nearly_everyone_fails_alike_is_pointed_out(driver, results,
 
 def test_one_slip_that_fails_many_cases_is_pointed_out_once(driver, results):
     cases = tuple(replace(results["shouts"].cases[0], name=f"Case {n}") for n in range(9))
-    visit(driver, saved([grade("a", replace(results["shouts"], cases=cases))] * 3))
+    visit(driver, saved([grade("a", with_program(results["shouts"], cases=cases))] * 3))
     assert texts(driver, "#suspects small") == ["The same goes for 8 more cases."]
     last = find(driver, "#cases [data-case='8']")
     assert not last.is_displayed()
@@ -351,9 +389,10 @@ def test_the_page_keeps_little_of_a_large_result(results):
     for number in range(20):
         log = f"warning {number} {'x' * 400}\n" * 1000
         cases = [
-            replace(results["crashes"].cases[2], reason=letter, stderr=log) for letter in "abcde"
+            replace(results["crashes"].cases[2], causes=(Cause(kind),), stderr=log)
+            for kind in "abcde"
         ]
-        page.add(grade("a", replace(results["crashes"], cases=cases, build=Build(True, log))))
+        page.add(grade("a", with_program(results["crashes"], cases=cases, build=Build(True, log))))
     del log, cases
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()

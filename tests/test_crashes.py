@@ -12,6 +12,7 @@ from letterproof.languages.preparing import prepare
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint, Verdict
 from letterproof.runner.cases import run_case
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import BACK_ENDS, try_back_end
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.view import view_of_machine
@@ -40,7 +41,7 @@ def crashed(host, files, settings="", case=CASE):
         write(f"student/{name}", text.encode())
     prepared = prepare(host, suite.assignment, load_submission(Path("student"), suite.assignment))
     assert prepared.program, prepared.build.log
-    result = run_case(host, prepared.program, suite.transcripts[0])
+    result = run_case(Runner(host), prepared.program, suite.transcripts[0])
     assert result.verdict is Verdict.CRASH
     return CrashFinder(host, suite.assignment, prepared), suite.transcripts[0], result.signal
 

@@ -9,9 +9,9 @@ from letterproof.authoring.strength import trials as measuring
 from letterproof.authoring.strength.mutants import mutants_of
 from letterproof.authoring.strength.report import strength_object
 from letterproof.check.intake import load_submission
+from letterproof.check.jobs import Checked, Job, check_all
 from letterproof.check.ledger import unscored
 from letterproof.check.secrets import view_for
-from letterproof.classroom.workers import check_all
 from letterproof.sandbox.choice import Containment
 from letterproof.suite.discovery import load_suite
 from support import MISSING_SPACE, RIGHT, cli, compiled, dialogue, suite_of, write
@@ -145,7 +145,7 @@ def test_a_harness_error_is_retried_alone_and_is_never_a_catch(monkeypatch):
 
     def broken(suite, containment, jobs, workers, **options):
         rounds.append(workers)
-        return [(key, unscored(suite.assignment, "the disk is full")) for key, _ in jobs]
+        return [(key, Checked(unscored(suite.assignment, "the disk is full"))) for key, _ in jobs]
 
     monkeypatch.setattr(measuring, "check_all", broken)
     suite, source = load_suite(suite_of(THIRTY)), write("age.py", ADULT)
@@ -156,9 +156,9 @@ def test_a_harness_error_is_retried_alone_and_is_never_a_catch(monkeypatch):
 
 def test_a_run_can_stop_at_its_first_failed_case():
     suite = load_suite(suite_of(THIRTY, dialogue("", "1", "adult\n"), THIRTY))
-    jobs = [("", load_submission(write("age.py", ADULT), suite.assignment))]
-    [(_, result)] = check_all(suite, Containment(view_for(suite)), jobs, 1, fail_fast=True)
-    assert [case.failed for case in result.cases] == [False, True]
+    jobs = [("", Job(load_submission(write("age.py", ADULT), suite.assignment), fail_fast=True))]
+    [(_, checked)] = check_all(suite, Containment(view_for(suite)), jobs, 1)
+    assert [case.failed for case in checked.result.cases] == [False, True]
 
 
 def test_a_solution_that_fails_is_refused_with_its_report():

@@ -128,6 +128,7 @@ class TranscriptTest(pytest.Item):
         from letterproof.reports.styled import as_text
         from letterproof.reports.terminal import View, failure
         from letterproof.runner.cases import own_program, run_cases
+        from letterproof.runner.runner import Runner
 
         command = tuple(shlex.split(self.config.getoption("letterproof_command") or ""))
         try:
@@ -136,7 +137,7 @@ class TranscriptTest(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         host = _host(self.config)
         alone = replace(self.suite, transcripts=(self.transcript,))
-        [case] = run_cases(host, program, alone, is_reference=not command)
+        [case] = run_cases(Runner(host), program, alone, is_reference=not command)
         if case.verdict is Verdict.SKIPPED:
             pytest.skip(case.reason)
         if case.failed:

@@ -14,7 +14,6 @@ from letterproof.channels.base import (
 )
 from letterproof.channels.expected import EXPECTED_KEYS, joined_lines, read_expected
 from letterproof.channels.terminal.channel import asks_for_eof
-from letterproof.model import transcript
 from letterproof.model.recording import KEPT_STDERR, Recording
 from letterproof.model.results import Turn, Verdict
 from letterproof.model.text import decode, shorten
@@ -36,7 +35,7 @@ class PipeStep(Step):
 
 
 class PipeChannel(Channel[PipeStep]):
-    name = transcript.Channel.PIPE
+    name = "pipe"
     step_kind = PipeStep
     is_dialogue = False
 

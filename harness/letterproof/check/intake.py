@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from letterproof.check.file_names import files_of_part, misnamed_files
 from letterproof.courses.listing import folder_tree, handin_of
 from letterproof.courses.reading import read_files, read_zip
 from letterproof.languages.commands import SOURCE_SUFFIXES
@@ -56,7 +57,7 @@ def _arranged(read: Submission, assignment: Assignment, is_lone_file: bool = Fal
     if arranged.problem and not read.problem and read.notes:  # a link may be why
         problem += f"; {read.notes[0].removesuffix('.')}"
     notes = tuple(map(inert, read.notes[:10] + arranged.notes))
-    return Submission(arranged.files, inert(problem), notes)
+    return replace(arranged, problem=inert(problem), notes=notes)
 
 
 def _is_zip(name: str, assignment: Assignment) -> bool:
@@ -119,7 +120,12 @@ def arrange_lone_file(name: str, content: bytes, assignment: Assignment) -> Subm
 
 def arrange(handed_in: Files, assignment: Assignment) -> Submission:
     files = _unwrapped(handed_in, assignment)
-    notes = []
+    misnamed = tuple(misnamed_files(assignment, files))
+    for given, wanted in misnamed:
+        files[wanted] = files.pop(given)
+    notes = [f"{given} was taken for {wanted}." for given, wanted in misnamed]
+    if assignment.is_part:
+        files = files_of_part(assignment, files) or files
     for wanted in assignment.submit:
         alike = [name for name in files if name.casefold() == wanted.casefold()]
         alike = [name for name in alike if files[name].content] or alike
@@ -135,7 +141,17 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
             files[name] = replace(file, content=content)
             if (encoding := encoding_of(file.content)) != "utf-8-sig":
                 notes.append(f"{name} was saved as {encoding[:6].upper()}, and was read as such.")
-    return Submission(files, _problem(files, assignment), tuple(notes))
+    return Submission(files, _problem(files, assignment), tuple(notes), misnamed)
+
+
+def share_of(submission: Submission, part: Assignment) -> Submission:
+    """What one part gets of a whole submission."""
+    if submission.problem:
+        return Submission(problem=submission.problem)
+    share = arrange(submission.files, replace(part, misnamed=None))
+    return replace(
+        share, misnamed=tuple(pair for pair in submission.misnamed if pair[1] in part.submit)
+    )
 
 
 def _matters_empty(name: str, assignment: Assignment) -> bool:

@@ -1,75 +1,180 @@
-"""From cases to a verdict and a score."""
+"""From what came of each program to a verdict, and a score whose items add up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from letterproof.model.assignment import Assignment, Scoring
-from letterproof.model.results import CaseResult, Outcome, Result, RuleResult, Verdict
+from letterproof.model.assignment import Assignment, Suite
+from letterproof.model.ledger import EVERYTHING, Item, ItemKind, exact, rounded, settled, total
+from letterproof.model.leniency import Allowance
+from letterproof.model.results import (
+    CaseResult,
+    Outcome,
+    ProgramResult,
+    Result,
+    RuleResult,
+    Verdict,
+)
+from letterproof.model.rubric import Group, Rule, Scoring
 from letterproof.model.text import counted
 
-NO_GRADED_CASE = "no graded case was run"
-
-
-def rounded(score: float) -> float:
-    score = round(float(score), 2)
-    return int(score) if score.is_integer() else score
-
-
-def zero(assignment: Assignment, reason: str) -> Result:
-    return Result(Outcome.FAIL, reason, 0, assignment.points)
+# A part's suite, and what came of the student's program for it.
+Part = tuple[Suite, ProgramResult]
 
 
 def unscored(assignment: Assignment, reason: str) -> Result:
-    return Result(Outcome.ERROR, reason, None, assignment.points)
+    """For our own failure."""
+    return Result(Outcome.ERROR, reason, assignment.max_score)
 
 
-def score_cases(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
-    result = _before_deductions(assignment, cases)
-    names = {name for case in cases for name in case.forgiven}
-    forgiven = [allowance for allowance in assignment.leniency if allowance.name in names]
-    if not forgiven or not result.score:
-        return result
-    # Forgiveness never leaves a student worse off than exactness would.
-    exact = [replace(c, verdict=Verdict.WRONG_OUTPUT) if c.forgiven else c for c in cases]
-    least = _before_deductions(assignment, exact).score or 0
-    score = rounded(max(result.score - sum(each.deduction for each in forgiven), least))
-    cost = f", at a cost of {rounded(result.score - score):g}" if score < result.score else ""
-    return replace(result, score=score, reason=f"{result.reason}, some by leniency{cost}")
+def scored(
+    suite: Suite, programs: Sequence[ProgramResult], own_rules: Sequence[RuleResult] = ()
+) -> Result:
+    """One program for each of the suite's. Manual items are left unmarked."""
+    whole, parts = suite.assignment, list(zip(suite.programs, programs, strict=True))
+    entries = [item for part in parts for item in _case_items(*part)]
+    entries += [
+        Item(ItemKind.MANUAL, each.name, 0, each.points, part=each.part, is_unmarked=True)
+        for each in whole.manual
+    ]
+    forgiven = list(_leniency_items(whole, parts))
+    deductions = [*forgiven, *(item for program in programs for item in program.charges)]
+    deductions += _rule_items(whole, parts, own_rules)
+    # A part's own deductions come first, so that one for the whole takes only what is left.
+    items = settled([*entries, *sorted(deductions, key=lambda item: not item.part)])
+    max_score = exact(sum(item.max_points for item in items))
+    verdict, summary = _outcome(programs, own_rules, forgiven, total(entries), total(items))
+    return Result(verdict, summary, max_score, items, tuple(programs), tuple(own_rules))
 
 
-def _before_deductions(assignment: Assignment, cases: Sequence[CaseResult]) -> Result:
-    most = assignment.points
-
-    def result(verdict: Outcome, reason: str, score: float | None) -> Result:
-        return Result(verdict, reason, score, most, tuple(cases))
-
-    total = [case for case in cases if case.graded or case.verdict is not Verdict.SKIPPED]
-    if errors := [case for case in total if case.verdict is Verdict.ERROR]:
-        return result(Outcome.ERROR, f"{counted(len(errors), 'case')} could not be judged", None)
-    if not total:
-        return result(Outcome.ERROR, NO_GRADED_CASE, None)
-    passed = [case for case in total if case.verdict is Verdict.PASS]
-    if len(passed) == len(total):
-        return result(Outcome.PASS, f"{len(total)} of {counted(len(total), 'case')} passed", most)
-    failed = sum(case.failed for case in total)
-    reason = f"{failed} of {counted(len(total), 'case')} failed"
-    if skipped := len(total) - len(passed) - failed:
-        reason += f", and {skipped} more not run"
-    weight = sum(case.points for case in total)
-    if assignment.scoring is Scoring.ALL_OR_NOTHING or not weight:
-        return result(Outcome.FAIL, reason, 0)
-    return result(Outcome.FAIL, reason, rounded(most * sum(c.points for c in passed) / weight))
+def _counted(cases: Sequence[CaseResult]) -> list[CaseResult]:
+    return [case for case in cases if case.graded or case.verdict is not Verdict.SKIPPED]
 
 
-def under_rules(result: Result, rules: Sequence[RuleResult]) -> Result:
-    """A broken rule costs the grade. One that cannot be checked leaves it to the instructor."""
-    if result.verdict is Outcome.ERROR:
-        return result
-    if broken := [rule.rule for rule in rules if rule.checked and not rule.ok]:
-        reason = f"breaks {' and '.join(broken)}; {result.reason}"
-        return replace(result, verdict=Outcome.FAIL, reason=reason, score=0)
-    unchecked = [rule.rule for rule in rules if not rule.checked]
-    if unchecked and (result.passed or result.score):
-        reason = f"{' and '.join(unchecked)} could not be checked; {result.reason}"
-        return replace(result, verdict=Outcome.ERROR, reason=reason, score=None)
-    return result
+def _case_items(suite: Suite, program: ProgramResult) -> Iterator[Item]:
+    for group, names in suite.groups:
+        cases = [case for case in _counted(program.cases) if case.name in names]
+        name = program.part or group.name
+        if program.part and suite.assignment.groups:
+            name = f"{program.part}: {group.name}"
+        note = _tally(cases) if cases else _why_none_ran(program)
+        if group.scoring is Scoring.ALL_OR_NOTHING and any(case.failed for case in cases):
+            note += "; all must pass"
+        points, held = _earned(group, cases), tuple(case.name for case in cases)
+        yield Item(ItemKind.CASES, name, points, group.points, note, part=program.part, cases=held)
+
+
+def _earned(group: Group, cases: Sequence[CaseResult]) -> float:
+    passed = [case for case in cases if case.verdict is Verdict.PASS]
+    if cases and len(passed) == len(cases):
+        return group.points
+    weight = sum(case.points for case in cases)
+    if group.scoring is Scoring.ALL_OR_NOTHING or not weight:
+        return 0
+    return rounded(group.points * sum(case.points for case in passed) / weight)
+
+
+def _leniency_items(whole: Assignment, parts: Sequence[Part]) -> Iterator[Item]:
+    """Each allowance is charged once, and never costs more than failing its cases would."""
+    gains = {program.part: _gain_by_leniency(suite, program) for suite, program in parts}
+    users: dict[tuple[Allowance, str], list[str]] = {}
+    for suite, program in parts:
+        needed = {name for case in program.cases for name in case.forgiven}
+        for allowance in suite.assignment.leniency:
+            if allowance.name in needed:
+                scope = "" if allowance in whole.leniency else program.part
+                users.setdefault((allowance, scope), []).append(program.part)
+    for (allowance, scope), names in users.items():
+        cost = 0.0
+        for name in names:
+            share = min(rounded(allowance.deduction) - cost, gains[name])
+            gains[name] -= share
+            cost += share
+        name = _within(scope, f"Forgiven: {allowance.name}")
+        yield Item(ItemKind.DEDUCTION, name, part=scope, cost=exact(cost))
+
+
+def _gain_by_leniency(suite: Suite, program: ProgramResult) -> float:
+    if not any(case.forgiven for case in program.cases):
+        return 0
+    strict = [replace(c, verdict=Verdict.WRONG_OUTPUT) if c.forgiven else c for c in program.cases]
+    without = _case_items(suite, replace(program, cases=tuple(strict)))
+    return total(_case_items(suite, program)) - total(without)
+
+
+def _rule_items(
+    whole: Assignment, parts: Sequence[Part], own_rules: Sequence[RuleResult]
+) -> list[Item]:
+    """A rule for all parts is charged once; with no deduction, it costs the parts that break it."""
+    broken = dict.fromkeys((rule, "") for rule in _broken(whole.rules, own_rules))
+    for suite, program in parts:
+        for rule in _broken(suite.assignment.rules, program.rules):
+            is_shared = rule in whole.rules and rule.deduction is not None
+            broken[rule, "" if is_shared else program.part] = None
+    return [
+        Item(
+            ItemKind.DEDUCTION,
+            _within(scope, f"Broken rule: {rule.kind.value}"),
+            note="Breaking this rule scores 0." if rule.deduction is None else "",
+            part=scope,
+            cost=EVERYTHING if rule.deduction is None else rounded(rule.deduction),
+        )
+        for rule, scope in broken
+    ]
+
+
+def _broken(rules: Sequence[Rule], results: Sequence[RuleResult]) -> Iterator[Rule]:
+    for kind in dict.fromkeys(rule.kind for rule in rules):
+        stated = (rule for rule in rules if rule.kind is kind)
+        checked = (result for result in results if result.rule == kind.value)
+        yield from (rule for rule, result in zip(stated, checked, strict=False) if result.is_broken)
+
+
+def _within(part: str, text: str) -> str:
+    return f"{part}: {text}" if part else text
+
+
+def _outcome(
+    programs: Sequence[ProgramResult],
+    own_rules: Sequence[RuleResult],
+    forgiven: Sequence[Item],
+    earned: float,
+    score: float,
+) -> tuple[Outcome, str]:
+    cases = _counted([case for program in programs for case in program.cases])
+    if errors := [_within(program.part, program.error) for program in programs if program.error]:
+        return Outcome.ERROR, errors[0]
+    if unjudged := sum(case.verdict is Verdict.ERROR for case in cases):
+        return Outcome.ERROR, f"{counted(unjudged, 'case')} could not be judged"
+    unrun = [_within(p.part, _why_none_ran(p)) for p in programs if not p.cases]
+    if not cases:
+        return (
+            (Outcome.FAIL, "; ".join(unrun)) if unrun else (Outcome.ERROR, "no graded case was run")
+        )
+    tally = _tally(cases)
+    if forgiven and earned:
+        cost = exact(sum(item.cost or 0 for item in forgiven))
+        tally += ", some by leniency" + f", at a cost of {cost:g}" * bool(cost)
+    rules = [*own_rules, *(rule for program in programs if program.cases for rule in program.rules)]
+    broken = dict.fromkeys(rule.rule for rule in rules if rule.is_broken)
+    unchecked = dict.fromkeys(rule.rule for rule in rules if not rule.checked)
+    passed = not unrun and not broken and all(case.verdict is Verdict.PASS for case in cases)
+    summary = "; ".join([*[f"breaks {' and '.join(broken)}"] * bool(broken), *unrun, tally])
+    if unchecked and (passed or score):  # then it is the instructor's to settle
+        return Outcome.ERROR, f"{' and '.join(unchecked)} could not be checked; {summary}"
+    return Outcome.PASS if passed else Outcome.FAIL, summary
+
+
+def _why_none_ran(program: ProgramResult) -> str:
+    has_failed = program.build and not program.build.ok
+    return program.error or program.problem or ("the build failed" if has_failed else "not run")
+
+
+def _tally(cases: Sequence[CaseResult]) -> str:
+    passed = sum(case.verdict is Verdict.PASS for case in cases)
+    if passed == len(cases):
+        return f"{passed} of {counted(len(cases), 'case')} passed"
+    failed = sum(case.failed for case in cases)
+    skipped = len(cases) - passed - failed
+    return f"{failed} of {counted(len(cases), 'case')} failed" + (
+        f", and {skipped} more not run" if skipped else ""
+    )

@@ -6,17 +6,17 @@ from collections.abc import Collection
 from dataclasses import replace
 from shutil import which
 
-from letterproof.check.submission import check_own_program, check_submission
+from letterproof.check.submission import check_submission
 from letterproof.languages.c.syntax import is_compiler
 from letterproof.languages.commands import C_SUFFIXES, CPP_SUFFIXES, SOURCE_SUFFIXES, sources
 from letterproof.languages.tools import build, run_tool, succeeded
 from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import HarnessError, InputError
-from letterproof.model.results import Outcome
 from letterproof.model.submission import Submission
 from letterproof.model.transcript import Step, Transcript
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 
 _TRIVIAL = {
@@ -32,6 +32,9 @@ _ASKS_ONCE = Transcript("A trivial program", (Step(None, b"?"), Step(b"")))
 
 def trivial_programs(assignment: Assignment, handed_in: Collection[str]) -> list[str]:
     """One for each language in use."""
+    if assignment.parts:
+        each = (trivial_programs(part, handed_in) for part in assignment.parts)
+        return list(dict.fromkeys(name for names in each for name in names))
     names = assignment.submit or [*handed_in, "main.c"]
     return [
         trivial
@@ -58,7 +61,9 @@ def require_working_tools(host: Host, suite: Suite, trivial: Collection[str]) ->
         trial = Suite(
             replace(bare, build=_same_build(assignment, name)), (_ASKS_ONCE,), suite.folder
         )
-        result = check_submission(host, trial, Submission({name: File(_TRIVIAL[name].encode())}))
+        result = check_submission(
+            Runner(host), trial, Submission({name: File(_TRIVIAL[name].encode())})
+        )
         if not result.passed:
             raise HarnessError(
                 f"a trivial program ({name}) fails here, so nobody was graded",
@@ -96,19 +101,3 @@ def _same_build(assignment: Assignment, name: str) -> tuple[str, ...]:
     prefixes = ("-std", "--", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
     options = [w for w in words if w.startswith(prefixes) and not w.startswith(("-Wl", "-Werror"))]
     return compiler, name, *options, "-o", "a.out"
-
-
-def graded_cases(suite: Suite) -> tuple[Transcript, ...]:
-    if not (graded := tuple(case for case in suite.transcripts if case.graded)):
-        raise InputError("the suite has no graded case", 'Remove "graded: false" from some.')
-    return graded
-
-
-def require_passing_reference(suite: Suite) -> None:
-    graded_cases(suite)
-    if suite.assignment.reference and not (result := check_own_program(suite)).passed:
-        kind = HarnessError if result.verdict is Outcome.ERROR else InputError
-        raise kind(
-            "the reference fails its own suite",
-            as_text(report(result, View(folder=suite.label))) + "Mend the suite or the reference.",
-        )

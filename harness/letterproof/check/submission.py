@@ -1,22 +1,28 @@
-"""Checking one program against a suite."""
+"""Checking one submission, or a command of the user's own, against a suite."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from letterproof.check.intake import load_submission
-from letterproof.check.ledger import score_cases, under_rules, unscored, zero
+from letterproof.check.file_names import unlisted
+from letterproof.check.intake import load_submission, share_of
+from letterproof.check.ledger import scored
 from letterproof.check.secrets import require_no_server, view_for
 from letterproof.diagnose.failures import diagnosed
 from letterproof.diagnose.shrinking import shrunk
+from letterproof.judge.causes import unified
 from letterproof.languages.commands import UnclearSubmission
-from letterproof.languages.preparing import Prepared, prepare
+from letterproof.languages.preparing import Prepared
 from letterproof.languages.rules import check_rules
-from letterproof.model.assignment import Command, Suite
+from letterproof.languages.rules.listed_files import listed_files_rule
+from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import HarnessError, InputError
-from letterproof.model.results import CaseResult, Result
+from letterproof.model.ledger import Item, ItemKind, rounded
+from letterproof.model.results import CaseResult, Outcome, ProgramResult, Result, RuleResult
+from letterproof.model.rubric import RuleKind
 from letterproof.model.submission import Submission
-from letterproof.runner.cases import own_program, run_cases
+from letterproof.runner.cases import own_program, require_one_program, run_cases
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import Containment, NoSandbox, choose
 from letterproof.sandbox.host import Host
 
@@ -31,57 +37,101 @@ def check(
     sandbox: bool = True,
     shrink: bool = False,
 ) -> Result:
-    if shrink and not suite.assignment.reference:
+    """What `letterproof check` does."""
+    if shrink and not all(program.assignment.reference for program in suite.programs):
         raise InputError("--shrink needs a reference", 'Set "reference:" in assignment.yaml.')
     if submission == "":
         raise InputError("the submission's name is empty", "Name a file or a folder.")
     if submission and command:
         raise InputError("both a submission and a command are named", "Name one of them.")
     if not submission:
-        return check_own_program(suite, command, shrink=shrink)
+        with Host() as host:
+            return check_own_program(Runner(host), suite, command, shrink=shrink)
     if sandbox:
         require_no_server(suite)
     loaded = load_submission(Path(submission), suite.assignment)
+    if loaded.executable:
+        require_one_program(suite)
     containment = Containment(view_for(suite))
     try:
         containment = choose(containment.view) if sandbox else containment
     except NoSandbox:
         loaded = replace(loaded, notes=(*loaded.notes, UNCONFINED))
     with containment.open() as host:
-        result = check_submission(host, suite, loaded, shrink=shrink)
+        result = check_submission(Runner(host), suite, loaded, shrink=shrink)
         if any(case.starved for case in result.cases):
-            result = check_submission(host, suite, loaded, shrink=shrink)
-    return replace(result, guards=containment.guards)
+            result = check_submission(Runner(host), suite, loaded, shrink=shrink)
+    return replace(result, sandbox=containment.name, guards=containment.guards)
 
 
-def check_own_program(suite: Suite, command: Command = (), *, shrink: bool = False) -> Result:
-    program = own_program(suite, command)
-    with Host() as host:
-        cases = list(run_cases(host, program, suite, is_reference=not command))
-        result = score_cases(suite.assignment, diagnosed(host, suite, Prepared(program), cases))
-        return shrunk(host, suite, program, result) if shrink and command else result
+def check_own_program(
+    runner: Runner, suite: Suite, command: Command = (), *, shrink: bool = False
+) -> Result:
+    """The user's command, or else the reference of each part."""
+    if command:
+        require_one_program(suite)
+    programs = []
+    for part in suite.programs:
+        program, name = own_program(part, command), _part_name(suite, part)
+        cases = list(run_cases(runner, program, part, is_reference=not command))
+        result = ProgramResult(
+            name, unified(diagnosed(runner, part, Prepared(program), cases), name)
+        )
+        programs.append(
+            shrunk(runner.host, part, program, result) if shrink and command else result
+        )
+    return scored(suite, programs)
 
 
 def check_submission(
-    host: Host,
+    runner: Runner,
     suite: Suite,
     submission: Submission,
     *,
     fail_fast: bool = False,
     shrink: bool = False,
 ) -> Result:
-    """Never raises: the student's fault is a `fail`, and ours an `error`."""
-    try:
-        result = _build_and_run(host, suite, submission, fail_fast, shrink)
-        if not result.passed:
-            host.require_space()
-    except UnclearSubmission as problem:
-        result = zero(suite.assignment, str(problem))
-    except HarnessError as error:
-        result = unscored(suite.assignment, f"{error.problem}. {error.remedy}".rstrip(". "))
-    except OSError as error:
-        result = unscored(suite.assignment, f"the grading machine failed: {error.strerror}")
-    return replace(result, sandbox=host.name, notes=submission.notes + result.notes)
+    """The student's fault is a `fail`, and ours an `error`. Only `NotStored` is raised."""
+    programs = []
+    for part in suite.programs:
+        name = _part_name(suite, part)
+        share = share_of(submission, part.assignment) if name else replace(submission, notes=())
+        try:
+            found = _build_and_run(runner, part, share, name, fail_fast, shrink)
+            if runner.has_run and scored(part, [found]).verdict is not Outcome.PASS:
+                runner.host.require_space()
+        except UnclearSubmission as problem:
+            found = ProgramResult(name, problem=str(problem))
+        except HarnessError as error:
+            found = ProgramResult(name, error=f"{error.problem}. {error.remedy}".rstrip(". "))
+        except OSError as error:
+            found = ProgramResult(name, error=f"the grading machine failed: {error.strerror}")
+        charges = (*found.charges, *_misnaming_charges(part.assignment, share, name))
+        programs.append(replace(found, charges=charges, remarks=share.notes + found.remarks))
+    result = scored(suite, programs, _rules_of_the_whole(suite.assignment, submission))
+    return replace(result, remarks=submission.notes)
+
+
+def _part_name(suite: Suite, part: Suite) -> str:
+    return part.assignment.name if suite.assignment.parts else ""
+
+
+def _build_and_run(
+    runner: Runner, suite: Suite, submission: Submission, name: str, fail_fast: bool, shrink: bool
+) -> ProgramResult:
+    assignment = suite.assignment
+    if submission.problem:
+        return ProgramResult(name, problem=submission.problem)
+    prepared = runner.prepare(assignment, submission)
+    rules = _rules(runner, assignment, submission, prepared)
+    result = ProgramResult(name, build=prepared.build, compiler=prepared.compiler, rules=rules)
+    if not prepared.program:
+        return result
+    cases = run_cases(runner, prepared.program, suite, is_reference=False)
+    if fail_fast:
+        return replace(result, cases=tuple(_until_failure(cases)))
+    result = replace(result, cases=unified(diagnosed(runner, suite, prepared, list(cases)), name))
+    return shrunk(runner.host, suite, prepared.program, result) if shrink else result
 
 
 def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:
@@ -91,22 +141,44 @@ def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:
             return
 
 
-def _build_and_run(
-    host: Host, suite: Suite, submission: Submission, fail_fast: bool, shrink: bool
-) -> Result:
-    assignment = suite.assignment
-    if submission.problem:
-        return zero(assignment, submission.problem)
-    prepared = prepare(host, assignment, submission)
-    rules = () if submission.executable else check_rules(host, assignment, submission, prepared)
-    if prepared.program:
-        cases = run_cases(host, prepared.program, suite, is_reference=False)
-        if fail_fast:
-            judged = list(_until_failure(cases))
-        else:
-            judged = diagnosed(host, suite, prepared, list(cases))
-        result = under_rules(score_cases(assignment, judged), rules)
-        result = shrunk(host, suite, prepared.program, result) if shrink else result
-    else:
-        result = zero(assignment, "the build failed")
-    return replace(result, build=prepared.build, compiler=prepared.compiler, rules=rules)
+def _rules(
+    runner: Runner, assignment: Assignment, submission: Submission, prepared: Prepared
+) -> tuple[RuleResult, ...]:
+    rules = tuple(
+        replace(rule, deduction=None)
+        for rule in assignment.rules
+        if not (assignment.is_part and rule.kind is RuleKind.ONLY_LISTED_FILES)
+    )
+    if submission.executable or not rules:
+        return ()
+    return runner.remember(
+        ("rules", rules, assignment.run_settings, submission.files),
+        lambda host: check_rules(host, replace(assignment, rules=rules), submission, prepared),
+    )
+
+
+def _rules_of_the_whole(assignment: Assignment, submission: Submission) -> list[RuleResult]:
+    """No part sees the files that none of them lists."""
+    rules = [rule for rule in assignment.rules if rule.kind is RuleKind.ONLY_LISTED_FILES]
+    if not assignment.parts or not rules:
+        return []
+    together = replace(
+        assignment,
+        submit=tuple(name for part in assignment.parts for name in part.submit),
+        provide={name: file for part in assignment.parts for name, file in part.provide.items()},
+    )
+    stray = Submission(unlisted(assignment, submission.files))
+    return [listed_files_rule(together, stray)] * len(rules)
+
+
+def _misnaming_charges(assignment: Assignment, submission: Submission, part: str) -> list[Item]:
+    return [
+        Item(
+            ItemKind.DEDUCTION,
+            f"Misnamed file: {wanted}",
+            note=f"It was handed in as {given}.",
+            part=part,
+            cost=rounded(assignment.misnamed or 0),
+        )
+        for given, wanted in submission.misnamed
+    ]

@@ -1,12 +1,11 @@
 """What an instructor should know before trusting a run's grades."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 
 from letterproof.classroom.graders import Profile
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import write_whole
-from letterproof.model.results import Result
 from letterproof.model.roster import Roster
 from letterproof.sandbox.trial import GUARDS
 
@@ -37,12 +36,6 @@ def about_lateness(
     write_whole(memory, now)
 
 
-def about_builds(results: Iterable[Result | None]) -> Iterator[str]:
-    failures = 0
-    for result in results:
-        if result and result.build:
-            if result.build.ok:
-                return
-            failures += 1
-    if failures:
+def about_builds(outcomes: Set[bool]) -> Iterator[str]:
+    if outcomes == {False}:
         yield 'No submission builds. Check "build" in assignment.yaml before you use these grades.'

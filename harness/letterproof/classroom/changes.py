@@ -1,44 +1,74 @@
-"""Whose grade moved since the last run."""
+"""Whose grade moved since the last run, and by which items."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from letterproof.model.files import write_whole
 from letterproof.model.results import Result
 
-Standing = dict[str, Any]
+
+@dataclass(frozen=True)
+class Standing:
+    student: str
+    verdict: str
+    score: float | None
+    items: Mapping[str, float] = field(default_factory=dict)  # points, by name
+    unmarked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Move:
+    before: Standing | None  # None if the student was not in the class
+    now: Standing | None
+    items: tuple[str, ...] = ()  # the names of those that changed
 
 
 def standing(student: str, result: Result) -> Standing:
-    return {"student": student, "verdict": result.verdict.value, "score": result.score}
+    """The little of a result that is compared between runs."""
+    items: dict[str, float] = {}
+    for item in result.items if result.score is not None else ():
+        items[item.name] = items.get(item.name, 0) + item.points
+    return Standing(student, result.verdict.value, result.score, items, result.unmarked)
 
 
-def moved_since_last_run(record: Path, now: dict[str, Standing]) -> list[str]:
-    """One line for each student, by key. The record is then brought up to date."""
-    try:
-        before = json.loads(record.read_bytes())
-    except (FileNotFoundError, ValueError):
-        before = now
-    keys = []
-    if before != now:
-        from deepdiff import DeepDiff
+def moves(before: Mapping[str, Standing], now: Mapping[str, Standing]) -> list[Move]:
+    """The students, by key, whose verdict or score differs."""
+    old, new = (
+        {key: _compared(side[key]) for key in side if before.get(key) != now.get(key)}
+        for side in (before, now)
+    )
+    if old == new:
+        return []
+    from deepdiff import DeepDiff  # slow to import
 
-        difference = DeepDiff(
-            before, now, ignore_numeric_type_changes=True, threshold_to_diff_deeper=0, view="tree"
-        )
-        affected = difference.affected_root_keys
-        keys = [key for key in {**now, **before} if key in affected]
-    write_whole(record, json.dumps(now).encode())
+    tree = DeepDiff(
+        old, new, ignore_numeric_type_changes=True, threshold_to_diff_deeper=0, view="tree"
+    )
+    changed: dict[str, list[list[str]]] = {}
+    for kind in tree:
+        for level in tree[kind]:
+            key, *path = level.path(output_format="list")
+            changed.setdefault(key, []).append(path)
     return [
-        f"{(now | before)[key]['student']}: {_shown(before.get(key))} -> {_shown(now.get(key))}"
-        for key in keys
+        Move(before.get(key), now.get(key), tuple(path[1] for path in changed[key] if path[1:]))
+        for key in {**now, **before}
+        if any(path[:1] != ["items"] for path in changed.get(key, ()))
     ]
 
 
-def _shown(standing: Standing | None) -> str:
-    if not standing:
-        return "not in the class"
-    return (
-        "error" if standing["score"] is None else f"{standing['score']:g} ({standing['verdict']})"
-    )
+def _compared(standing: Standing) -> dict[str, Any]:
+    return {"verdict": standing.verdict, "score": standing.score, "items": dict(standing.items)}
+
+
+def moved_since_last_run(record: Path, now: Mapping[str, Standing]) -> list[Move]:
+    """The record is then brought up to date."""
+    try:
+        before = {key: Standing(**kept) for key, kept in json.loads(record.read_bytes()).items()}
+    except (FileNotFoundError, ValueError, TypeError):
+        before = dict(now)
+    found = moves(before, now)
+    write_whole(record, json.dumps(now, default=vars).encode())
+    return found

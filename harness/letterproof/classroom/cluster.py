@@ -3,16 +3,14 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from letterproof.check.jobs import Checked, Job, check_job
 from letterproof.check.ledger import unscored
-from letterproof.check.submission import check_submission
 from letterproof.classroom.graders import Plan, Profile, ThisMachine
-from letterproof.classroom.workers import Job
+from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError, InputError, LetterproofError
-from letterproof.model.results import Result
 
 _PATIENCE = 30  # seconds, for the scheduler and for its first worker
 _JOBS_FOR_A_THREAD = 2
@@ -51,9 +49,11 @@ class Cluster:
         # As bytes, so that Dask does not search the suite for tasks of its own.
         packed = pickle.dumps(plan)
         try:
-            profiles = client.run(_profile, packed)
+            answers = client.run(_profile, packed)
         except ImportError:
             raise InputError("a worker has no letterproof", _SAME_EVERYWHERE) from None
+        profiles = {worker: profile for worker, (profile, _) in answers.items()}
+        self.installed = digest(sorted({installed for _, installed in answers.values()}))
         self.profile: Profile = next(iter(profiles.values()))
         if len(set(profiles.values())) > 1:
             listing = [
@@ -67,23 +67,25 @@ class Cluster:
     def require_working_tools(self) -> None:
         self._client.run(_require_working_tools, self._packed)
 
-    def check(self, jobs: Iterable[Job], *, alone: bool = False) -> Iterator[tuple[str, Result]]:
+    def check(
+        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+    ) -> Iterator[tuple[str, Checked]]:
         keys: dict[Any, str] = {}
         running = self._dask.as_completed(loop=self._client.loop)
 
-        def finished() -> tuple[str, Result]:
+        def finished() -> tuple[str, Checked]:
             future = next(running)
             try:
-                result = future.result()
+                checked = future.result()
             except (self._dask.KilledWorker, LetterproofError, OSError) as error:
-                result = unscored(self._assignment, f"its worker failed: {error}")
-            return keys.pop(future), result
+                checked = Checked(unscored(self._assignment, f"its worker failed: {error}"))
+            return keys.pop(future), checked
 
-        for key, submission in jobs:
+        for key, job in jobs:
             threads = sum(self._client.nthreads().values())
             while len(keys) >= (1 if alone else _JOBS_FOR_A_THREAD * max(threads, 1)):
                 yield finished()
-            packed = pickle.dumps((self.profile, submission))
+            packed = pickle.dumps((self.profile, job))
             future = self._client.submit(_check, self._plan, packed, pure=False)
             keys[future] = key
             running.add(future)
@@ -97,18 +99,19 @@ def _machine(packed: bytes) -> tuple[Plan, ThisMachine]:
     return plan, ThisMachine(plan)
 
 
-def _profile(packed: bytes) -> Profile:
+def _profile(packed: bytes) -> tuple[Profile, str]:
     _machine.cache_clear()  # the compiler may have changed since the last run
-    return _machine(packed)[1].profile
+    machine = _machine(packed)[1]
+    return machine.profile, machine.installed
 
 
 def _require_working_tools(packed: bytes) -> None:
     _machine(packed)[1].require_working_tools()
 
 
-def _check(packed_plan: bytes, packed_job: bytes) -> Result:
-    (plan, machine), (profile, submission) = _machine(packed_plan), pickle.loads(packed_job)
+def _check(packed_plan: bytes, packed_job: bytes) -> Checked:
+    (plan, machine), (profile, job) = _machine(packed_plan), pickle.loads(packed_job)
     if machine.profile != profile:
         raise HarnessError("a worker that joined later differs from the rest", _SAME_EVERYWHERE)
     with machine.containment.open() as host:
-        return replace(check_submission(host, plan.suite, submission), guards=profile.guards)
+        return check_job(plan.suite, host, job)

@@ -1,12 +1,13 @@
-"""From what the cases earned to the grade: lateness first, then the instructor's adjustment."""
+"""The rest of a ledger: staff's marks, then lateness, then the instructor's adjustment."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from letterproof.check.ledger import rounded
 from letterproof.model.adjustment import Adjustment, Extension
 from letterproof.model.assignment import Assignment
+from letterproof.model.ledger import Item, ItemKind, exact, rounded, settled, total
 from letterproof.model.results import Result
 from letterproof.model.roster import Grade, Handin
 from letterproof.model.text import counted
@@ -27,24 +28,38 @@ def final_grade(
     deadline = _deadline(assignment.due, extension)
     overdue = (time, deadline) if time and deadline and time > deadline else None
     late = bool(overdue) or (handin.marked_late and not extension)
-    final = result
-    if extension == "waived":
-        final = _told(final, "lateness waived", "Lateness was waived.")
-    elif extension:
-        until = f" until {_spelled(deadline, deadline)}" if deadline else ""
-        final = _told(final, "extension", f"An extension was given{until}.")
+    on_time = _marked(result, granted.marks)
+    final = _with(on_time, *_extension_items(extension, deadline))
     if late:
-        final = _penalised(final, assignment, overdue, by_file=not handin.submitted)
+        final = _with(final, _late_item(final, assignment, overdue, by_file=not handin.submitted))
+    if granted.score is not None:
+        final = _with(final, _score_item(final, rounded(granted.score)))
+    if granted.points:
+        final = _with(final, _points_item(final, rounded(granted.points)))
     return Grade(
         handin.student,
         handin.id,
         handin.key,
-        _adjusted(final, granted),
-        on_time_score=result.score,
+        replace(final, staff_note=granted.note),
+        on_time_score=on_time.score,
         late=late,
         submitted=time,
-        adjusted=granted != Adjustment(),
+        adjusted=replace(granted, marks={}) != Adjustment(),
     )
+
+
+def _with(result: Result, *items: Item) -> Result:
+    return replace(result, items=result.items + items)
+
+
+def _marked(result: Result, marks: Mapping[str, float]) -> Result:
+    items = (
+        replace(item, points=exact(marks[item.name]), is_unmarked=False)
+        if item.kind is ItemKind.MANUAL and item.name in marks
+        else item
+        for item in result.items
+    )
+    return replace(result, items=settled(items))
 
 
 def _time_of(handin: Handin, file_times: bool) -> datetime | None:
@@ -60,9 +75,19 @@ def _deadline(due: datetime | None, extension: Extension | None) -> datetime | N
     return None if isinstance(extension, str) else extension or due
 
 
-def _penalised(
+def _extension_items(extension: Extension | None, deadline: datetime | None) -> list[Item]:
+    if extension == "waived":
+        return [
+            Item(ItemKind.LATE, "Extension", note="Lateness was waived.", brief="lateness waived")
+        ]
+    until = f" until {_spelled(deadline, deadline)}" if deadline else ""
+    note = f"An extension was given{until}."
+    return [Item(ItemKind.LATE, "Extension", note=note, brief="extension")] * bool(extension)
+
+
+def _late_item(
     result: Result, assignment: Assignment, overdue: tuple[datetime, datetime] | None, by_file: bool
-) -> Result:
+) -> Item:
     policy = assignment.late
     periods, brief = 1, "late"
     if overdue:
@@ -80,13 +105,13 @@ def _penalised(
         else:
             note += f" How late is not known, so it counts as one {unit}."
     if result.score is None:
-        return _told(result, brief, note)
+        return Item(ItemKind.LATE, "Late", note=note, brief=brief)
     penalty = periods * policy.amount * (result.max_score / 100 if policy.is_percent else 1)
     score = rounded(max(0, result.score - penalty))
     if lost := rounded(result.score - score):
         brief += f" (-{lost})"
         note += f" It cost {_points(lost)}; on time, the score would be {rounded(result.score)}."
-    return _told(replace(result, score=score), brief, note)
+    return Item(ItemKind.LATE, "Late", exact(score - result.score), note=note, brief=brief)
 
 
 def _periods_begun(time: datetime, deadline: datetime, period: timedelta) -> int:
@@ -95,27 +120,18 @@ def _periods_begun(time: datetime, deadline: datetime, period: timedelta) -> int
     return max(1, math.ceil((time.astimezone(zone) - deadline.astimezone(zone)) / period))
 
 
-def _adjusted(result: Result, adjustment: Adjustment) -> Result:
-    if adjustment.score is not None:
-        score = rounded(adjustment.score)
-        note = f"The instructor set the score to {score}."
-        result = _told(replace(result, score=score), f"score set to {score}", note)
-    if adjustment.points:
-        change = rounded(adjustment.points)
-        note = f"The instructor {'added' if change > 0 else 'took off'} {_points(abs(change))}"
-        if result.score is None:
-            result = _told(result, "", f"{note}, which will count once there is a score.")
-        else:
-            score = rounded(max(0, result.score + change))
-            result = _told(replace(result, score=score), f"adjusted by {change:+}", f"{note}.")
-    if adjustment.note:
-        result = _told(result, "", f"From the instructor: {adjustment.note}")
-    return result
+def _score_item(result: Result, score: float) -> Item:
+    change, note = exact(score - total(result.items)), f"The instructor set the score to {score}."
+    return Item(ItemKind.SET_SCORE, "Score set", change, note=note, brief=f"score set to {score}")
 
 
-def _told(result: Result, brief: str, note: str) -> Result:
-    reason = "; ".join(filter(None, (result.reason, brief)))
-    return replace(result, reason=reason, notes=(*result.notes, note))
+def _points_item(result: Result, change: float) -> Item:
+    note = f"The instructor {'added' if change > 0 else 'took off'} {_points(abs(change))}"
+    if result.score is None:
+        note += ", which will count once there is a score."
+        return Item(ItemKind.ADJUSTMENT, "Adjustment", note=note)
+    points, brief = exact(max(change, -result.score)), f"adjusted by {change:+}"
+    return Item(ItemKind.ADJUSTMENT, "Adjustment", points, note=f"{note}.", brief=brief)
 
 
 def _points(number: float) -> str:

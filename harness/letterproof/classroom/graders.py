@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Protocol
 
 from letterproof.check import preflight
-from letterproof.check.secrets import view_for
+from letterproof.check.jobs import Checked, Job, check_all
+from letterproof.check.secrets import named_tools, view_for
 from letterproof.classroom.store import harness_digest
-from letterproof.classroom.workers import Job, all_cores, check_all
 from letterproof.languages.tools import tool_version
 from letterproof.model.assignment import Suite
-from letterproof.model.results import Result
+from letterproof.runner.workers import all_cores
 from letterproof.sandbox.choice import Containment, choose
+from letterproof.sandbox.fingerprint import machine_fingerprint
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,13 @@ class Profile:
 
 class Graders(Protocol):
     profile: Profile
+    installed: str  # a digest of the machines' tools and libraries
 
     def require_working_tools(self) -> None: ...
 
     def check(
-        self, jobs: Iterable[Job], *, alone: bool = False
-    ) -> Iterator[tuple[str, Result]]: ...
+        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+    ) -> Iterator[tuple[str, Checked]]: ...
 
 
 class ThisMachine:
@@ -53,16 +55,21 @@ class ThisMachine:
         self._workers = workers or all_cores()
         view = view_for(plan.suite, plan.secret)
         self.containment = choose(view) if plan.sandbox else Containment(view)
-        tools = [*plan.suite.assignment.build[:1], *map(preflight.TOOL_OF.get, plan.languages)]
+        self.installed = machine_fingerprint(view, named_tools(plan.suite.assignment))
+        tools = [word for part in plan.suite.assignment.programs for word in part.build[:1]]
+        tools += [preflight.TOOL_OF[language] for language in plan.languages]
         with self.containment.open() as host:
-            versions = tuple(tool_version(host, tool) for tool in tools if tool)
+            versions = tuple(tool_version(host, tool) for tool in tools)
         portable = bool(os.environ.get("LETTERPROOF_PORTABLE"))
         name, guards = self.containment.name, self.containment.guards
         self.profile = Profile(harness_digest(), versions, name, guards, portable)
 
     def require_working_tools(self) -> None:
         with self.containment.open() as host:
-            preflight.require_working_tools(host, self._plan.suite, self._plan.languages)
+            for part in self._plan.suite.programs:
+                preflight.require_working_tools(host, part, self._plan.languages)
 
-    def check(self, jobs: Iterable[Job], *, alone: bool = False) -> Iterator[tuple[str, Result]]:
+    def check(
+        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+    ) -> Iterator[tuple[str, Checked]]:
         return check_all(self._plan.suite, self.containment, jobs, 1 if alone else self._workers)

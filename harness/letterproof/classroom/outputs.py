@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from letterproof.classroom.store import files_digest
 from letterproof.model.assignment import Assignment, Files
+from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, replacing, shown, write_whole
 from letterproof.model.roster import Grade, SimilarPair
@@ -53,7 +53,7 @@ def claim(out: Path) -> Iterator[None]:
     out.mkdir(parents=True, exist_ok=True)
     if not any(out.iterdir()) and out.stat().st_uid == os.geteuid():
         out.chmod(0o700)
-    (out / STATE / "results").mkdir(parents=True, exist_ok=True)
+    (out / STATE / "copies").mkdir(parents=True, exist_ok=True)
     with (out / STATE / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -69,9 +69,9 @@ def claim(out: Path) -> Iterator[None]:
 def lay_out(out: Path, key: str, files: Files) -> None:
     """A student's files under their real names, for staff to read."""
     folder, stamp = out / "submissions" / key, out / STATE / "copies" / key
-    digest = files_digest(files).encode()
+    contents = digest(files).encode()
     with suppress(FileNotFoundError):
-        if folder.is_dir() and stamp.read_bytes() == digest:
+        if folder.is_dir() and stamp.read_bytes() == contents:
             return
     stamp.unlink(missing_ok=True)
     if folder.exists():
@@ -83,7 +83,7 @@ def lay_out(out: Path, key: str, files: Files) -> None:
         except OSError as error:  # a name that this disk cannot hold costs only the copy
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
-    write_whole(stamp, digest)
+    write_whole(stamp, contents)
 
 
 def write_reports(
@@ -94,7 +94,7 @@ def write_reports(
     pairs: Sequence[SimilarPair],
     warnings: Sequence[str],
 ) -> None:
-    page = ClassPage(assignment.name, assignment.points)
+    page = ClassPage(assignment.name, assignment.max_score)
     keys: set[str] = set()
     # Left from an earlier run, these could be uploaded with grades that have since changed.
     for name in (GRADEBOOK, FEEDBACK_ZIP):

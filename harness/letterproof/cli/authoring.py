@@ -73,6 +73,7 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
     from letterproof.model.transcript import Key, Script
     from letterproof.reports.terminal import View, failure
     from letterproof.runner.cases import run_case
+    from letterproof.runner.runner import Runner
     from letterproof.sandbox.host import Host
     from letterproof.suite.transcripts import read_transcripts
     from letterproof.suite.writing import file_yaml
@@ -106,7 +107,7 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
         write_whole(path, file_yaml([replace(case, hidden=flags["hidden"], status=None)]))
         if not program.preload:
             recording.wait_for_the_next_second()
-        replay = run_case(host, program, read_transcripts(path, file)[0])
+        replay = run_case(Runner(host), program, read_transcripts(path, file)[0])
     console.say(f"Wrote {file}: {counted(len(case.steps), 'step')}; the program {case.end.value}.")
     if replay.failed:
         console.say("But it answered differently when the case was replayed:", "")

@@ -49,10 +49,9 @@ def check_and_show(
     from pathlib import Path
 
     from letterproof.check import submission as checking
-    from letterproof.check.ledger import NO_GRADED_CASE
     from letterproof.cli import console
     from letterproof.model.files import write_whole
-    from letterproof.model.results import Outcome
+    from letterproof.model.results import Outcome, Verdict
     from letterproof.reports.json_result import result_object
     from letterproof.reports.terminal import View, report
     from letterproof.suite.discovery import select_cases
@@ -61,7 +60,7 @@ def check_and_show(
     sandbox, shrink = not flags["no_sandbox"], flags["shrink"]
     result = checking.check(suite, submission, command, sandbox=sandbox, shrink=shrink)
     if flags["json"]:
-        if checking.UNCONFINED in result.notes:
+        if submission and sandbox and result.sandbox == "none":
             console.warn(checking.UNCONFINED)
         print(json.dumps(result_object(result), indent=1))
     else:
@@ -71,7 +70,7 @@ def check_and_show(
         from letterproof.reports.junit import junit_xml
 
         write_whole(Path(flags["junit"]), junit_xml(result, suite.assignment.name))
-    if result.reason == NO_GRADED_CASE:
+    if result.cases and all(case.verdict is Verdict.SKIPPED for case in result.cases):
         return 2
     return {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.ERROR: 3}[result.verdict]
 

@@ -26,7 +26,7 @@ def export(kind: str, suite: str, out: str, sample: str | None, packages: tuple[
     import os
     from pathlib import Path
 
-    from letterproof.check.preflight import require_passing_reference
+    from letterproof.check.reference import require_passing_reference
     from letterproof.check.secrets import require_no_server
     from letterproof.cli import console
     from letterproof.exports.bundle import libraries_too_new

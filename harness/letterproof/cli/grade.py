@@ -23,6 +23,7 @@ _LAYOUTS = click.Choice(
 @click.option("--file-times", is_flag=True, help="Take lateness from modification times.")
 @click.option("--adjustments", metavar="FILE", help="Default: adjustments.csv in --out.")
 @click.option("--similarity", is_flag=True, help="Also look for similar submissions.")
+@click.option("--fresh", is_flag=True, help="Build and run everything again.")
 @click.option("--no-sandbox", is_flag=True, help="Run submissions with all your own rights.")
 def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     """Grade SUBMISSIONS: a course system's download, or a folder or a file for each student.
@@ -60,6 +61,7 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
         gradebook=flags["gradebook"] and Path(flags["gradebook"]),
         column=flags["column"],
         scheduler=flags["scheduler"],
+        fresh=flags["fresh"],
     )
     try:
         with console.progress_bar("Grading") as progress:

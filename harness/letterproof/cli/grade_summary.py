@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from letterproof.classroom import outputs
+from letterproof.classroom.changes import Move, Standing
 from letterproof.classroom.grading import Summary
 from letterproof.cli import console
 from letterproof.courses.gradebook import Remark
@@ -29,16 +30,20 @@ def tell(summary: Summary, out: str) -> None:
     checked = f"{summary.checked} run this time"
     if summary.checked < len(roster.handins):
         checked += " (the rest are unchanged or identical)"
-    verdicts = Counter(standing["verdict"] for standing in standings)
+    verdicts = Counter(standing.verdict for standing in standings)
     print(
         f"{counted(len(roster.handins), 'student')} ({roster.layout}; sandbox: {summary.sandbox})"
     )
     print(f"{verdicts['pass']} passed, {verdicts['fail']} failed; {checked}")
     _list(
         "No score, because the grading itself failed; the report says why",
-        [standing["student"] for standing in standings if standing["score"] is None],
+        [standing.student for standing in standings if standing.score is None],
     )
-    _list("Moved since the last run", summary.moved)
+    _list(
+        "Not yet marked",
+        [f"{each.student}: {', '.join(each.unmarked)}" for each in standings if each.unmarked],
+    )
+    _list("Moved since the last run", [_moved(move) for move in summary.moved])
     _list("Files that belong to no student", roster.unplaced)
     for warning in summary.warnings:
         console.warn(warning)
@@ -56,6 +61,16 @@ def tell(summary: Summary, out: str) -> None:
         files["Feedback for Canvas"] = outputs.FEEDBACK_ZIP
     for label, name in files.items():
         print(f"{label}: {os.path.join(out, name)}")
+
+
+def _moved(move: Move) -> str:
+    def shown(standing: Standing | None) -> str:
+        if not standing:
+            return "not in the class"
+        return "error" if standing.score is None else f"{standing.score:g} ({standing.verdict})"
+
+    student = next(filter(None, (move.now, move.before))).student
+    return f"{student}: {shown(move.before)} -> {shown(move.now)}"
 
 
 def _list(title: str, lines: Sequence[str], most: int = _MOST_LISTED) -> None:

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from letterproof.channels.play import play
+from letterproof.channels.registry import channel_of
 from letterproof.judge.difference import dialogue_before
 from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import judge, standing
 from letterproof.model.assignment import Suite
 from letterproof.model.recording import Match
-from letterproof.model.results import CaseResult, Result, Verdict
+from letterproof.model.results import CaseResult, ProgramResult, Verdict
 from letterproof.model.text import decode
-from letterproof.model.transcript import Channel, Input, Script, Transcript
+from letterproof.model.transcript import Input, Script, Transcript
 from letterproof.runner.cases import own_program
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
@@ -28,13 +29,14 @@ class _OutOfBudget(Exception):
     pass
 
 
-def shrunk(host: Host, suite: Suite, program: Program, result: Result) -> Result:
+def shrunk(host: Host, suite: Suite, program: Program, result: ProgramResult) -> ProgramResult:
     by_name = {transcript.name: transcript for transcript in suite.transcripts}
     # A hidden case's lines would show through.
+    failed = [(by_name[c.name], c.exchange) for c in result.cases if c.failed and not c.hidden]
     starts = [
-        (by_name[case.name], _lines(by_name[case.name], case))
-        for case in result.cases
-        if case.failed and not case.hidden and by_name[case.name].channel is not Channel.HTTP
+        (case, lines)
+        for case, exchange in failed
+        if (lines := channel_of(case).lines(case.script, exchange)) is not None
     ]
     if not starts:
         return _noted(result, "No visible case with typed input failed, so none was shrunk.")
@@ -52,17 +54,9 @@ def shrunk(host: Host, suite: Suite, program: Program, result: Result) -> Result
     return replace(result, shortest_input=typed, shortest_case=case)
 
 
-def _noted(result: Result, note: str) -> Result:
-    return result if result.passed else replace(result, notes=(*result.notes, note))
-
-
-def _lines(transcript: Transcript, case: CaseResult) -> Lines:
-    inputs = transcript.script.inputs
-    if transcript.channel is Channel.TERMINAL:
-        return inputs[: case.exchange]
-    return tuple(
-        line for text in inputs if isinstance(text, bytes) for line in text.splitlines(True)
-    )
+def _noted(result: ProgramResult, note: str) -> ProgramResult:
+    has_failed = any(case.failed for case in result.cases)
+    return replace(result, remarks=(*result.remarks, note)) if has_failed else result
 
 
 def drop_lines(lines: Lines, differs: Callable[[Lines], bool]) -> Lines:
@@ -94,9 +88,7 @@ class _Search:
 
     def _script(self, lines: Sequence[Input]) -> Script:
         script = self._transcript.script
-        if script.channel is Channel.PIPE:
-            lines = [b"".join(line for line in lines if isinstance(line, bytes))]
-        return replace(script, inputs=tuple(lines))
+        return replace(script, inputs=channel_of(script).joined(tuple(lines)))
 
     def _expected(self, lines: Lines) -> Transcript | None:
         script = self._script(lines)

@@ -17,6 +17,7 @@ from letterproof.model.results import Outcome, Result
 from letterproof.reports.gradescope import gradescope_results
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import NoSandbox, as_other_user, choose
 from letterproof.suite.discovery import load_suite
 
@@ -47,7 +48,7 @@ def _grade(suite: Suite, root: Path) -> Result:
     with containment.open() as host:
         languages = preflight.trivial_programs(suite.assignment, submission.files)
         preflight.require_working_tools(host, suite, languages)
-        result = check_submission(host, suite, submission)
+        result = check_submission(Runner(host), suite, submission)
         if result.verdict is Outcome.ERROR:
-            result = check_submission(host, suite, submission)
-    return replace(result, guards=containment.guards)
+            result = check_submission(Runner(host), suite, submission)
+    return replace(result, sandbox=containment.name, guards=containment.guards)

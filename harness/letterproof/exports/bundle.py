@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib import metadata, resources
 from importlib.util import find_spec
 from itertools import groupby
@@ -10,7 +11,7 @@ from pathlib import Path
 from letterproof.model.assignment import Command, File, Suite
 from letterproof.model.errors import HarnessError
 from letterproof.model.transcript import Transcript
-from letterproof.suite.settings_writing import settings_yaml
+from letterproof.suite.assignments import settings_yaml
 from letterproof.suite.writing import file_yaml
 
 # Import name to distribution. All work as plain Python, on any machine.
@@ -68,7 +69,9 @@ def suite_files(
 ) -> dict[str, File]:
     """Written afresh, since a comment in the original may speak of a hidden case."""
     files = {f"suite/{name}": file for name, file in suite.assignment.provide.items()}
-    files["suite/assignment.yaml"] = File(settings_yaml(suite.assignment, reference))
+    files["suite/assignment.yaml"] = File(
+        settings_yaml(replace(suite.assignment, reference=reference))
+    )
     for name, group in groupby(transcripts, key=lambda transcript: transcript.file):
         files[f"suite/{name}"] = File(file_yaml(group))
     return files

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from letterproof.check.preflight import graded_cases
+from letterproof.check.reference import graded_cases
 from letterproof.exports.bundle import script, suite_files, tool_files
 from letterproof.languages.packages import needs_of
 from letterproof.model.assignment import Assignment, File, Suite

@@ -14,7 +14,7 @@ from letterproof.judge.patterns import PatternTooSlow, matches
 from letterproof.model.assignment import Limits
 from letterproof.model.leniency import Leniency
 from letterproof.model.recording import Ending, Match, Recording
-from letterproof.model.results import OUTPUT_DIFFERS, CaseResult, Hint, Verdict
+from letterproof.model.results import CaseResult, Hint, Verdict
 from letterproof.model.template import Template
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import End, Step, Transcript
@@ -176,8 +176,13 @@ class _Comparison:
             return self._mismatched(index, mismatch)
         ended = self.recording.ending is Ending.EXITED and index == len(self.recording.replies) - 1
         early = ending_mismatch(self.transcript, self.recording) if ended else None
-        reason = early[1] if early and early[0] is Verdict.EXITED_EARLY else OUTPUT_DIFFERS
-        failure = self._failure(index, Verdict.WRONG_OUTPUT, reason)
+        failure = self._failure(
+            index, Verdict.WRONG_OUTPUT, "The output is not what is expected here."
+        )
+        if early and early[0] is Verdict.EXITED_EARLY:
+            failure = replace(failure, reason=early[1])
+        else:
+            failure = replace(failure, only_text_differs=True)
         if isinstance(expected := expected_text(step, reply, self.leniency), bytes):
             failure = self._showing(failure, expected, reply)
         if self.recording.ignored_input:

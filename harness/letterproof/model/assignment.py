@@ -1,13 +1,18 @@
 """An assignment's settings, and the suite that they govern."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
-from enum import Enum
+from functools import cached_property
 from pathlib import Path
 
 from letterproof.model.deadline import LatePolicy
+from letterproof.model.ledger import exact
 from letterproof.model.leniency import Leniency
+from letterproof.model.rubric import Group, ManualItem, Scoring
+from letterproof.model.rubric import Rule as Rule
+from letterproof.model.rubric import RuleKind as RuleKind
 from letterproof.model.transcript import Transcript
 
 MB = 1 << 20
@@ -39,42 +44,47 @@ class Limits:
     sanitized: bool = False
 
 
-class Scoring(Enum):
-    WEIGHTED = "weighted"
-    ALL_OR_NOTHING = "all-or-nothing"
-
-
-class RuleKind(Enum):
-    NO_GLOBALS = "no-globals"
-    ONLY_LISTED_FILES = "only-listed-files"
-    NO_WARNINGS = "no-warnings"
-    FORBIDDEN_FUNCTIONS = "forbidden-functions"
-
-
-@dataclass(frozen=True)
-class Rule:
-    kind: RuleKind
-    names: tuple[str, ...] = ()
+# Marks a setting that no build or recording depends on.
+_FOR_SCORING = {"for_scoring": True}
 
 
 @dataclass(frozen=True)
 class Assignment:
-    name: str
-    folder: Path
-    reference: Command = ()
+    name: str = field(metadata=_FOR_SCORING)
+    folder: Path = field(metadata=_FOR_SCORING)
+    reference: Command = field(default=(), metadata=_FOR_SCORING)
     submit: tuple[str, ...] = ()
     provide: Files = field(default_factory=dict)
     build: Command = ()
     run: Command = ()
-    scoring: Scoring = Scoring.WEIGHTED
-    points: float = 100
     limits: Limits = field(default_factory=Limits)
-    rules: tuple[Rule, ...] = ()
-    leniency: Leniency = ()
-    due: datetime | None = None
-    late: LatePolicy = field(default_factory=LatePolicy)
     clock: int | None = None  # seconds since 1970
     readable: tuple[Path, ...] = ()  # more folders that the sandbox lets a submission read
+    is_part: bool = field(default=False, metadata=_FOR_SCORING)
+    parts: tuple["Assignment", ...] = field(default=(), metadata=_FOR_SCORING)
+    scoring: Scoring = field(default=Scoring.WEIGHTED, metadata=_FOR_SCORING)
+    points: float = field(default=100, metadata=_FOR_SCORING)  # of the cases, in all parts
+    groups: tuple[Group, ...] = field(default=(), metadata=_FOR_SCORING)
+    manual: tuple[ManualItem, ...] = field(default=(), metadata=_FOR_SCORING)  # of all parts
+    rules: tuple[Rule, ...] = field(default=(), metadata=_FOR_SCORING)
+    misnamed: float | None = field(default=None, metadata=_FOR_SCORING)  # points for each file
+    leniency: Leniency = field(default=(), metadata=_FOR_SCORING)
+    due: datetime | None = field(default=None, metadata=_FOR_SCORING)
+    late: LatePolicy = field(default_factory=LatePolicy, metadata=_FOR_SCORING)
+
+    @property
+    def max_score(self) -> float:
+        return exact(self.points + sum(item.points for item in self.manual))
+
+    @property
+    def programs(self) -> tuple["Assignment", ...]:
+        """The settings of each program that a student writes."""
+        return self.parts or (self,)
+
+    @property
+    def run_settings(self) -> tuple[object, ...]:
+        """All that can change a build or a recording."""
+        return tuple(getattr(self, each.name) for each in fields(self) if not each.metadata)
 
 
 @dataclass(frozen=True)
@@ -90,3 +100,39 @@ class Suite:
         if self.built_in:
             return self.folder.name
         return "" if self.folder == Path() else str(self.folder)
+
+    @cached_property
+    def programs(self) -> tuple["Suite", ...]:
+        """A suite for each part that has a case here; or, with no parts, just this one."""
+        if not self.assignment.parts:
+            return (self,)
+        parts = (
+            replace(self, assignment=part, transcripts=self._cases_in(part.folder))
+            for part in self.assignment.parts
+        )
+        return tuple(part for part in parts if part.transcripts)
+
+    @cached_property
+    def groups(self) -> tuple[tuple[Group, frozenset[str]], ...]:
+        """Each group that has a graded case here, with the names of its cases."""
+        assignment = self.assignment
+        if not assignment.groups:
+            everything = Group("Cases", assignment.points, assignment.scoring)
+            return ((everything, frozenset(case.name for case in self.transcripts)),)
+        found = (
+            (group, [case for case in self.transcripts if group.holds(self.file_of(case))])
+            for group in assignment.groups
+        )
+        return tuple(
+            (group, frozenset(case.name for case in cases))
+            for group, cases in found
+            if any(case.graded for case in cases)
+        )
+
+    def file_of(self, case: Transcript) -> str:
+        """The case's file, named from the assignment's folder."""
+        return os.path.relpath(self.folder / case.file, self.assignment.folder)
+
+    def _cases_in(self, folder: Path) -> tuple[Transcript, ...]:
+        prefix = f"{os.path.relpath(folder, self.folder)}/"
+        return tuple(case for case in self.transcripts if case.file.startswith(prefix))

@@ -1,11 +1,12 @@
 """The outcome of checking one program."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
+from letterproof.model.cause import Cause
+from letterproof.model.ledger import Item, ItemKind, total
 from letterproof.model.text import spell_raw_bytes
-
-OUTPUT_DIFFERS = "The output is not what is expected here."
 
 
 class Verdict(str, Enum):
@@ -33,6 +34,8 @@ class Outcome(str, Enum):
 class Hint:
     kind: str
     text: str
+    file: str = ""  # in the student's source
+    line: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,10 @@ class CaseResult:
     exchange: int = 0  # the index of that step's reply in the recording
     difference: Difference | None = None
     output_matches: bool = False  # the case failed for how the step ended, not for its text
+    only_text_differs: bool = False  # so a hint says more than the reason does
     dialogue: tuple[Turn, ...] = ()  # leads up to the output in `difference`
     hints: tuple[Hint, ...] = ()
+    causes: tuple[Cause, ...] = ()  # of its first difference, and of the next if a hint names it
     signal: str | None = None
     stderr: str = ""
     guessed: bool = False
@@ -99,11 +104,21 @@ class CaseResult:
         return spell_raw_bytes(self.difference.actual) if self.difference else None
 
 
+def by_cause(cases: Iterable[CaseResult], *, forgiven: bool = False) -> list[list[CaseResult]]:
+    """The failed cases, or else the forgiven ones, by the cause of the first difference."""
+    groups: dict[object, list[CaseResult]] = {}
+    for case in cases:
+        if case.forgiven if forgiven else case.failed:
+            groups.setdefault(case.causes[:1] or (case.verdict, case.reason), []).append(case)
+    return list(groups.values())
+
+
 @dataclass(frozen=True)
 class Build:
     ok: bool
     log: str
     command: str = ""
+    error: str = ""  # the first error's message, with no file or line
 
 
 @dataclass(frozen=True)
@@ -113,23 +128,103 @@ class RuleResult:
     message: str = ""
     checked: bool = True
 
+    @property
+    def is_broken(self) -> bool:
+        return self.checked and not self.ok
+
 
 @dataclass(frozen=True)
-class Result:
-    verdict: Outcome
-    reason: str
-    score: float | None
-    max_score: float
+class ProgramResult:
+    """What came of one program, before any scoring."""
+
+    part: str = ""  # its name, where the assignment has several programs
     cases: tuple[CaseResult, ...] = ()
     build: Build | None = None
-    rules: tuple[RuleResult, ...] = ()
     compiler: str | None = None
-    sandbox: str = "none"
-    guards: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    rules: tuple[RuleResult, ...] = ()
+    problem: str = ""  # why there was nothing to build
+    error: str = ""  # how we failed, which is never the student's fault
+    charges: tuple[Item, ...] = ()  # for what it took to grade it, such as another file name
+    remarks: tuple[str, ...] = ()
     shortest_input: tuple[str, ...] | None = None
     shortest_case: CaseResult | None = None
 
     @property
+    def causes(self) -> tuple[Cause, ...]:
+        """Each of the student's mistakes, once."""
+        found = [Cause("submission", actual=self.problem, part=self.part)] * bool(self.problem)
+        if self.build and not self.build.ok:
+            found.append(Cause("build", actual=self.build.error, part=self.part))
+        found += [Cause("rule", rule.rule, part=self.part) for rule in self.rules if rule.is_broken]
+        failed = (case for case in self.cases if case.failed and case.verdict is not Verdict.ERROR)
+        return tuple(dict.fromkeys([*found, *(cause for case in failed for cause in case.causes)]))
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Outcome
+    summary: str  # of the cases and rules
+    max_score: float
+    items: tuple[Item, ...] = ()
+    programs: tuple[ProgramResult, ...] = ()
+    own_rules: tuple[RuleResult, ...] = ()  # those that hold for all parts together
+    remarks: tuple[str, ...] = ()
+    staff_note: str = ""
+    sandbox: str = "none"
+    guards: tuple[str, ...] = ()
+
+    @property
     def passed(self) -> bool:
         return self.verdict is Outcome.PASS
+
+    @property
+    def score(self) -> float | None:
+        is_set = any(item.kind is ItemKind.SET_SCORE for item in self.items)
+        return None if self.verdict is Outcome.ERROR and not is_set else total(self.items)
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(filter(None, (self.summary, *(item.brief for item in self.items))))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        by_staff = ItemKind.LATE, ItemKind.SET_SCORE, ItemKind.ADJUSTMENT
+        return (
+            *self.remarks,
+            *(remark for program in self.programs for remark in program.remarks),
+            *(item.note for item in self.items if item.kind in by_staff and item.note),
+            *[f"From the instructor: {self.staff_note}"] * bool(self.staff_note),
+        )
+
+    @property
+    def unmarked(self) -> tuple[str, ...]:
+        """The manual items that could still change the score."""
+        if any(item.kind is ItemKind.SET_SCORE for item in self.items):
+            return ()
+        return tuple(item.name for item in self.items if item.is_unmarked)
+
+    @property
+    def cases(self) -> tuple[CaseResult, ...]:
+        return tuple(case for program in self.programs for case in program.cases)
+
+    @property
+    def rules(self) -> tuple[RuleResult, ...]:
+        return *self.own_rules, *(rule for program in self.programs for rule in program.rules)
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        whole = ProgramResult(rules=self.own_rules)
+        return tuple(cause for program in (whole, *self.programs) for cause in program.causes)
+
+    @property
+    def build(self) -> Build | None:
+        """Of all parts together."""
+        builds = [program.build for program in self.programs if program.build]
+        if len(builds) < 2:
+            return builds[0] if builds else None
+        return Build(all(build.ok for build in builds), "".join(build.log for build in builds))
+
+    @property
+    def compiler(self) -> str | None:
+        compilers = dict.fromkeys(program.compiler for program in self.programs)
+        return "; ".join(filter(None, compilers)) or None

@@ -28,4 +28,5 @@ class Submission:
     files: Files = field(default_factory=dict)
     problem: str = ""  # why it cannot be graded at all
     notes: tuple[str, ...] = ()
+    misnamed: tuple[tuple[str, str], ...] = ()  # as handed in, and as asked for
     executable: str = ""  # the file to run as it is, with no build and no rules

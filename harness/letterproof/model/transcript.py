@@ -6,24 +6,14 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
+from letterproof.model.digest import digest
 from letterproof.model.template import Template
 
 # Linux cuts a longer line short before any program sees it.
 LONGEST_TERMINAL_LINE = 4095
 
 
-class Channel(str, Enum):
-    """To be removed: ask `channels.registry.channel_of` instead."""
-
-    TERMINAL = "terminal"
-    PIPE = "pipe"
-    HTTP = "http"
-
-    def __str__(self) -> str:
-        return str(self.value)
-
-
-DEFAULT_CHANNEL: str = Channel.TERMINAL
+DEFAULT_CHANNEL = "terminal"
 
 
 class Key(Enum):
@@ -68,6 +58,10 @@ class Script:
     collects: tuple[str, ...] = ()
     seed: int | None = None
 
+    @cached_property
+    def digest(self) -> str:
+        return digest(self)
+
 
 @dataclass(frozen=True)
 class Transcript:
@@ -99,7 +93,7 @@ class Transcript:
     def step_number(self, exchange: int) -> int:
         return max(1, exchange + 1 - self.opens_silently)
 
-    @property
+    @cached_property
     def script(self) -> Script:
         inputs = tuple(step.input for step in self.steps if step.input is not None)
         return Script(inputs, self.channel, self.args, self.files, tuple(self.creates), self.seed)

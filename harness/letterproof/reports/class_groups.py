@@ -1,13 +1,13 @@
 """Which students fail alike, and which cases nearly all of them fail alike."""
 
-import hashlib
 from array import array
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
+from letterproof.model.cause import Cause
 from letterproof.model.results import CaseResult, Difference, Result, Verdict
 from letterproof.model.text import shorten
-from letterproof.reports.causes import cause
 from letterproof.reports.excerpt import comparison
 from letterproof.reports.styled import Line
 
@@ -75,27 +75,18 @@ class Suspect:
 
 class ClassGroups:
     def __init__(self) -> None:
-        self._groups: dict[int | str, Group] = {}
+        self._groups: dict[str, Group] = {}
         self._cases: dict[str, CaseTally] = {}
 
     def join_groups(self, result: Result) -> tuple[int, ...]:
         """The numbers of the groups that this student is in."""
-        examples: dict[int | str, Example] = {}
-        if result.build and not result.build.ok:
-            errors = (line for line in result.build.log.splitlines() if "error" in line)
-            examples["build"] = Example("The program does not build.", _sample(next(errors, "")))
-        for rule in result.rules:
-            if rule.checked and not rule.ok:
-                title = f"The rule {rule.rule} is broken."
-                examples[title] = Example(title, _sample(rule.message))
-        if first := next(filter(_is_their_failure, result.cases), None):
-            examples[_way(first)] = _example(first)
-        for key, example in examples.items():
-            if key not in self._groups:
+        examples = dict(_examples(result))
+        for cause, example in examples.items():
+            if cause.id not in self._groups:
                 shown = example.title, example.detail, example.case, example.excerpt()
-                self._groups[key] = Group(len(self._groups), *shown)
-            self._groups[key].students += 1
-        return tuple(self._groups[key].number for key in examples)
+                self._groups[cause.id] = Group(len(self._groups), *shown)
+            self._groups[cause.id].students += 1
+        return tuple(self._groups[cause.id].number for cause in examples)
 
     def count_cases(self, result: Result) -> int:
         """A bit for each case that this student fails, by its number."""
@@ -136,24 +127,36 @@ class ClassGroups:
         return list(suspects.values())
 
 
-def _is_their_failure(case: CaseResult) -> bool:
-    return case.failed and case.verdict is not Verdict.ERROR
+def _examples(result: Result) -> Iterator[tuple[Cause, Example]]:
+    """One for each of the student's causes."""
+    cases = {cause: case for case in reversed(result.cases) for cause in case.causes[1:]}
+    cases |= {case.causes[0]: case for case in reversed(result.cases) if case.causes}
+    messages = {rule.rule: rule.message for rule in result.rules if rule.is_broken}
+    for cause in result.causes:
+        if cause in cases:
+            yield cause, _example(cases[cause], cases[cause].causes.index(cause))
+        elif cause.kind == "rule":
+            title = f"The rule {cause.expected} is broken."
+            yield cause, Example(title, _sample(messages[cause.expected]))
+        elif cause.kind == "build":
+            yield (
+                cause,
+                Example("The program does not build.", shorten(cause.actual, _LONGEST_TEXT)),
+            )
+        else:
+            yield cause, Example("There is nothing to build.", shorten(cause.actual, _LONGEST_TEXT))
 
 
 def _way(case: CaseResult) -> int:
-    if case.verdict is Verdict.CRASH:  # its hint names a line, which no two students share
-        case = replace(case, hints=())
-    return int.from_bytes(
-        hashlib.blake2b(ascii(cause(case)).encode(), digest_size=8).digest(), "big"
-    )
+    return int(case.causes[0].id, 16) if case.causes else 0
 
 
 def _sample(text: str) -> str:
     return text and f"For example: {shorten(text, _LONGEST_TEXT)}"
 
 
-def _example(case: CaseResult) -> Example:
-    hint = case.hints[0].text if case.hints else ""
+def _example(case: CaseResult, which: int = 0) -> Example:
+    hint = case.hints[which].text if case.hints[which:] else ""
     reason = shorten(case.reason, _LONGEST_TEXT)
     if case.verdict is Verdict.WRONG_OUTPUT:
         return Example(shorten(hint, _LONGEST_TEXT) or reason, "", case.name, case.difference)

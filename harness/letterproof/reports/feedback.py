@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from letterproof.model.results import CaseResult, Result, Verdict
 from letterproof.model.roster import Grade
 from letterproof.model.text import inert
-from letterproof.reports.grades_csv import decimal
+from letterproof.reports.ledger import decimal
 from letterproof.reports.styled import as_text, prose
 from letterproof.reports.terminal import View, report
 
@@ -17,11 +16,29 @@ _HIDDEN_LABELS = {Verdict.PASS: "pass", _FAIL: "fail", Verdict.ERROR: "could not
 
 def for_student(result: Result) -> Result:
     """The result with nothing left of each hidden case but whether it passed."""
-    numbers = count(1)
-    cases = (_redacted(case, next(numbers)) if case.hidden else case for case in result.cases)
-    if any(case.hidden and case.verdict is Verdict.TIMEOUT for case in result.cases):
-        cases = (_without_cause(case) for case in cases)
-    return replace(result, cases=tuple(cases))
+    hidden = [case.name for case in result.cases if case.hidden]
+    if not hidden:
+        return result
+    names = {name: f"Hidden case {number}" for number, name in enumerate(hidden, 1)}
+    timed_out = any(case.hidden and case.verdict is Verdict.TIMEOUT for case in result.cases)
+
+    def shown(case: CaseResult) -> CaseResult:
+        if case.hidden:
+            return _redacted(case, names[case.name])
+        return _without_cause(case) if timed_out else case
+
+    programs = (replace(each, cases=tuple(map(shown, each.cases))) for each in result.programs)
+    items = (replace(i, cases=tuple(names.get(n, n) for n in i.cases)) for i in result.items)
+    return replace(result, programs=tuple(programs), items=tuple(items))
+
+
+def without_hidden(result: Result) -> Result:
+    """For a report, which would take all hidden failures, once redacted, for one difference."""
+    programs = (
+        replace(program, cases=tuple(case for case in program.cases if not case.hidden))
+        for program in result.programs
+    )
+    return replace(result, programs=tuple(programs))
 
 
 def _without_cause(case: CaseResult) -> CaseResult:
@@ -30,13 +47,13 @@ def _without_cause(case: CaseResult) -> CaseResult:
     return replace(case, reason="Not run after earlier failures.") if was_cut_off else case
 
 
-def _redacted(case: CaseResult, number: int) -> CaseResult:
+def _redacted(case: CaseResult, name: str) -> CaseResult:
     # Neither our own error nor a case outside the total is the student's failure.
     outside_total = case.verdict is Verdict.SKIPPED and not case.graded
     kept = outside_total or case.verdict in (Verdict.PASS, Verdict.ERROR)
     # Built afresh, not with replace(), so that a field added later stays out.
     return CaseResult(
-        f"Hidden case {number}",
+        name,
         file="",
         verdict=case.verdict if kept else _FAIL,
         hidden=True,
@@ -46,12 +63,10 @@ def _redacted(case: CaseResult, number: int) -> CaseResult:
 
 def feedback_text(grade: Grade, assignment_name: str) -> str:
     result = for_student(grade.result)
-    # The report would take all hidden failures, now alike, for one difference.
-    visible = replace(result, cases=tuple(case for case in result.cases if not case.hidden))
     sections = (
         _heading(grade, assignment_name),
         _hidden_cases([case for case in result.cases if case.hidden]),
-        as_text(report(visible, View())),
+        as_text(report(without_hidden(result), View())),
     )
     return "\n".join(filter(None, sections))
 

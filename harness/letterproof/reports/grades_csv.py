@@ -6,8 +6,12 @@ from collections.abc import Iterable
 
 from letterproof.model.roster import Grade
 from letterproof.model.text import inert
+from letterproof.reports.ledger import amount, decimal, shown_items
 
-HEADER = b"student,id,score,max_score,verdict,reason,on_time_score,late,submitted,notes\r\n"
+HEADER = (
+    b"student,id,score,max_score,verdict,reason,on_time_score,late,submitted,notes,"
+    b"items,unmarked\r\n"
+)
 # Some spreadsheets also start a formula at the full-width form of each sign.
 _FORMULA_SIGNS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -26,16 +30,10 @@ def grade_row(grade: Grade) -> bytes:
             "yes" if grade.late else "no",
             grade.submitted.isoformat(timespec="seconds") if grade.submitted else "",
             _text(" ".join(result.notes)),
+            _text("; ".join(f"{item.name} {amount(item)}" for item in shown_items(result))),
+            _text("; ".join(result.unmarked)),
         )
     )
-
-
-def decimal(number: float | None) -> str:
-    """A score with no exponent and no trailing zeros; nothing for no score."""
-    if number is None:
-        return ""
-    digits = f"{number:.6f}".rstrip("0").removesuffix(".")
-    return "0" if digits == "-0" else digits
 
 
 def _text(text: str) -> str:

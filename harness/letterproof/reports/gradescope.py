@@ -1,12 +1,10 @@
 """Gradescope's results.json. All of it is shown to the student."""
 
-from dataclasses import replace
 from typing import Any
 
-from letterproof.model.results import CaseResult, Result, Verdict
+from letterproof.model.results import CaseResult, Result, Verdict, by_cause
 from letterproof.model.text import inert
-from letterproof.reports.causes import by_cause
-from letterproof.reports.feedback import for_student
+from letterproof.reports.feedback import for_student, without_hidden
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, failure, report
 
@@ -39,7 +37,7 @@ def gradescope_results(full: Result) -> dict[str, Any]:
             "visibility": "visible",
         }
 
-    summary = as_text(report(replace(result, cases=tuple(visible)), View()))
+    summary = as_text(report(without_hidden(result), View()))
     return {
         # Gradescope has no way to say "no score".
         "score": result.score or 0,

@@ -2,19 +2,27 @@
 
 from typing import Any
 
-from letterproof.model.results import CaseResult, Result
+from letterproof.model.cause import Cause
+from letterproof.model.ledger import Item
+from letterproof.model.results import CaseResult, Hint, Result
 from letterproof.model.roster import Grade
 from letterproof.model.text import spell_raw_bytes as valid
+from letterproof.reports.ledger import item_note, shown_items
 
 
 def result_object(result: Result) -> dict[str, Any]:
-    build, shortest = result.build, result.shortest_input
+    build = result.build
+    shrunk = (program.shortest_input for program in result.programs)
+    shortest = next((lines for lines in shrunk if lines is not None), None)
     return {
         "format": 1,
         "verdict": result.verdict.value,
         "reason": valid(result.reason),
         "score": result.score,
         "max_score": result.max_score,
+        "items": [_item(item) for item in shown_items(result)],
+        "unmarked": [valid(name) for name in result.unmarked],
+        "causes": [_cause(cause) for cause in result.causes],
         "build": {"ok": build.ok, "log": valid(build.log)} if build else None,
         "compiler": result.compiler and valid(result.compiler),
         "sandbox": result.sandbox,
@@ -24,11 +32,32 @@ def result_object(result: Result) -> dict[str, Any]:
             {"rule": r.rule, "ok": r.ok, "checked": r.checked, "message": valid(r.message)}
             for r in result.rules
         ],
-        "cases": [_case(case) for case in result.cases],
+        "cases": [_case(case, each.part) for each in result.programs for case in each.cases],
     } | ({} if shortest is None else {"shortest_input": [valid(line) for line in shortest]})
 
 
-def _case(case: CaseResult) -> dict[str, Any]:
+def _item(item: Item) -> dict[str, Any]:
+    return {
+        "name": valid(item.name),
+        "points": item.points,
+        "max_points": item.max_points,
+        "note": valid(item_note(item)),
+        "kind": item.kind.value,
+    } | ({"part": valid(item.part)} if item.part else {})
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
+    fields = {key: getattr(cause, key) for key in ("kind", "expected", "actual", "place")}
+    fields |= {key: value for key in ("typed", "part") if (value := getattr(cause, key))}
+    return {"id": cause.id, **{key: valid(value) for key, value in fields.items()}}
+
+
+def _hint(hint: Hint) -> dict[str, Any]:
+    place = {"file": valid(hint.file), "line": hint.line} if hint.line else {}
+    return {"kind": hint.kind, "text": valid(hint.text), **place}
+
+
+def _case(case: CaseResult, part: str) -> dict[str, Any]:
     difference = case.difference
     extras = {
         "reason": valid(case.reason),
@@ -38,6 +67,8 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "forgiven": [valid(name) for name in case.forgiven],
         "hidden": case.hidden,
         "guessed": case.guessed,
+        "causes": case.failed and [cause.id for cause in case.causes],
+        "part": valid(part),
     }
     return {
         "name": valid(case.name),
@@ -48,7 +79,7 @@ def _case(case: CaseResult) -> dict[str, Any]:
         "column": case.column,
         "expected": case.expected,
         "actual": case.actual,
-        "hints": [{"kind": hint.kind, "text": valid(hint.text)} for hint in case.hints],
+        "hints": [_hint(hint) for hint in case.hints],
     } | {key: value for key, value in extras.items() if value}
 
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from letterproof.model.text import counted, encode, inert
-from letterproof.reports.grades_csv import decimal
+from letterproof.reports.ledger import decimal
 
 
 def render(template: str, **values: object) -> Iterator[str]:

@@ -3,12 +3,23 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from letterproof.model.results import OUTPUT_DIFFERS, CaseResult, Outcome, Result, Turn, Verdict
+from letterproof.model.results import (
+    Build,
+    CaseResult,
+    Outcome,
+    ProgramResult,
+    Result,
+    RuleResult,
+    Turn,
+    Verdict,
+    by_cause,
+)
 from letterproof.model.text import counted, inert, shorten
-from letterproof.reports.causes import by_cause
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend, screen
+from letterproof.reports.ledger import ledger_lines
 from letterproof.reports.styled import Line, prose, verbatim
 
 _CAUSES_IN_FULL = 5
@@ -36,16 +47,27 @@ class View:
 
 
 def report(result: Result, view: View) -> list[Line]:
-    lines = _build(result, view)
-    for rule in result.rules:
+    """Each mistake once, then where the points went."""
+    lines = _rules(result.own_rules, view)
+    for program in result.programs:
+        if (own := _program(program, view)) and program.part:
+            lines += [[("strong", f"== {inert(program.part)} ==")], []]
+        lines += own
+    return lines + _summary(result, view)
+
+
+def _rules(rules: Sequence[RuleResult], view: View) -> list[Line]:
+    lines: list[Line] = []
+    for rule in rules:
         if not rule.ok:
             outcome = Outcome.FAIL if rule.checked else Outcome.ERROR
-            lines += [
-                _heading(outcome, f"The rule {rule.rule}"),
-                [],
-                *prose(rule.message, view.width),
-                [],
-            ]
+            lines += [_heading(outcome, f"The rule {rule.rule}"), []]
+            lines += [*prose(rule.message, view.width), []]
+    return lines
+
+
+def _program(result: ProgramResult, view: View) -> list[Line]:
+    lines = _build(result.build) + _rules(result.rules, view)
     groups = by_cause(result.cases)
     for first, *others in groups[:_CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
@@ -56,10 +78,10 @@ def report(result: Result, view: View) -> list[Line]:
         lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
     for first, *others in by_cause(result.cases, forgiven=True)[:_CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
-    return lines + _shortest(result, view) + _summary(result, view)
+    return lines + _shortest(result, view)
 
 
-def _shortest(result: Result, view: View) -> list[Line]:
+def _shortest(result: ProgramResult, view: View) -> list[Line]:
     if not result.shortest_case or result.shortest_input is None:
         return []
     typed = [line if re.fullmatch(r"\S+", line) else f'"{line}"' for line in result.shortest_input]
@@ -98,7 +120,7 @@ def _explanation(case: CaseResult, view: View) -> list[Line]:
     if evidence := _evidence(case, view):
         lines += [[], *evidence]
     lines.append([])
-    if case.reason != OUTPUT_DIFFERS or not case.hints:
+    if not (case.only_text_differs and case.hints):
         lines += prose(case.reason, view.width)
     for hint in case.hints:
         lines += prose(hint.text, view.width)
@@ -141,8 +163,7 @@ def _log(text: str) -> list[Line]:
     return cut * bool(start) + lines[start : start + _LOG_LINES] + cut
 
 
-def _build(result: Result, view: View) -> list[Line]:
-    build = result.build
+def _build(build: Build | None) -> list[Line]:
     if not build or (build.ok and "warning" not in build.log.lower()):
         return []
     command: Line = [("faint", f"    $ {inert(shorten(build.command, 400))}")]
@@ -162,4 +183,5 @@ def _summary(result: Result, view: View) -> list[Line]:
         )
     lines = [line for note in notes for line in prose(f"Note: {note}", view.width, "", "faint")]
     score = "no score" if result.score is None else f"score {result.score:g}/{result.max_score:g}"
-    return [*lines, _heading(result.verdict, f"{result.reason}; {score}")]
+    verdict = _heading(result.verdict, f"{result.reason}; {score}")
+    return [*ledger_lines(result, view.width), *lines, verdict]

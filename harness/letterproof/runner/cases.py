@@ -1,24 +1,34 @@
 """Playing and judging a program's cases."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from letterproof.channels.play import play
-from letterproof.judge.verdict import case_result, judge, standing
+from letterproof.judge.causes import with_causes
+from letterproof.judge.verdict import case_result, judge
 from letterproof.languages.commands import own_command, program_for
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.files import shown
 from letterproof.model.leniency import Leniency
 from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import counted
 from letterproof.model.transcript import Transcript
-from letterproof.sandbox.host import Host
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.program import Program
+
+
+def require_one_program(suite: Suite) -> None:
+    """For whatever cannot be done to several parts at once."""
+    if parts := suite.assignment.parts:
+        raise InputError(
+            f'"{suite.assignment.name}" has parts, and this takes one program',
+            f"Name a part: {', '.join(shown(part.folder) for part in parts)}.",
+        )
 
 
 def own_program(suite: Suite, command: Command = ()) -> Program:
     """The user's command, or else the assignment's reference."""
     assignment = suite.assignment
+    require_one_program(suite)
     if not command and not assignment.reference:
         raise InputError(
             "no program is named, and the assignment has no reference",
@@ -38,17 +48,19 @@ def is_the_reference(suite: Suite, command: Command) -> bool:
 
 
 def run_case(
-    host: Host, program: Program, transcript: Transcript, leniency: Leniency = ()
+    runner: Runner, program: Program, transcript: Transcript, leniency: Leniency = ()
 ) -> CaseResult:
+    """Play one case, or recall it, and judge it."""
     try:
-        recording = play(host, program, transcript.script, partial(standing, transcript, leniency))
+        recording = runner.record(program, transcript, leniency)
     except HarnessError as error:
         return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
-    return judge(transcript, recording, program.limits, leniency)
+    result = judge(transcript, recording, program.limits, leniency)
+    return with_causes(result, transcript, recording)
 
 
 def run_cases(
-    host: Host, program: Program, suite: Suite, *, is_reference: bool
+    runner: Runner, program: Program, suite: Suite, *, is_reference: bool
 ) -> Iterator[CaseResult]:
     """The reference is held to every case, and is forgiven nothing."""
     leniency = () if is_reference else suite.assignment.leniency
@@ -60,6 +72,6 @@ def run_cases(
             reason = f"Not run after {counted(timeouts, 'timeout')}."
             yield case_result(transcript, Verdict.SKIPPED, reason)
         else:
-            result = run_case(host, program, transcript, leniency)
+            result = run_case(runner, program, transcript, leniency)
             timeouts += result.verdict is Verdict.TIMEOUT
             yield result

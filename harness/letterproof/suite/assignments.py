@@ -1,181 +1,138 @@
-"""`assignment.yaml`, format 1."""
+"""`assignment.yaml`, format 1, read and written."""
 
 import os
-import shlex
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
-from datetime import timezone
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
-from letterproof.model.assignment import (
-    MB,
-    Assignment,
-    Command,
-    File,
-    Files,
-    Limits,
-    Rule,
-    RuleKind,
-    Scoring,
-)
-from letterproof.model.deadline import parse_late_policy, parse_moment
-from letterproof.model.errors import InputError
-from letterproof.model.files import read_bytes, stays_inside
+import yaml
+
+from letterproof.model.assignment import Assignment
+from letterproof.model.ledger import exact
 from letterproof.notation.nodes import Node, check_format, read_documents
-from letterproof.suite.leniency import read_leniency
+from letterproof.suite.settings import SETTINGS, Scope
+from letterproof.suite.values import read_names
 
 FILE_NAMES = ("assignment.yaml", "assignment.yml")
-_LARGEST_PROVIDED = 64 * MB
-_SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1", "&"}
+_KEYS = ("format", "parts", *(setting.key for setting in SETTINGS))
+Fields = dict[str, Node]
+
+
+def settings_file_in(folder: Path) -> Path | None:
+    """The folder's own `assignment.yaml`."""
+    return next((folder / name for name in FILE_NAMES if os.path.isfile(folder / name)), None)
 
 
 def read_assignment(path: Path) -> Assignment:
+    """With its parts, if it has any."""
+    fields = _fields(path)
     folder = path.absolute().parent
-    assignment = Assignment(name=folder.name, folder=folder)
+    assignment = Assignment(folder.name, folder)
+    if "parts" not in fields:
+        return _with_settings(assignment, fields)
+    _refuse(fields, Scope.PROGRAM, "belongs to a part", "Move it to the part's assignment.yaml.")
+    # A part's groups take the default scoring, so that cannot wait for the parts' points.
+    scoring = _with_settings(
+        assignment, {k: v for k, v in fields.items() if k == "scoring"}
+    ).scoring
+    stated = _part_fields(fields["parts"], folder)
+    parts = tuple(
+        _with_settings(Assignment(part.name, part, is_part=True, scoring=scoring), own)
+        for part, own in stated.items()
+    )
+    manual = tuple(replace(item, part=part.name) for part in parts for item in part.manual)
+    for what, named in (("parts", parts), ("manual items", manual)):
+        names = [each.name.casefold() for each in named]
+        if twice := [each.name for each in named if names.count(each.name.casefold()) > 1]:
+            raise fields["parts"].error(f'two {what} are named "{twice[0]}"', "Rename one.")
+    points = exact(sum(part.points for part in parts))
+    whole = _with_settings(replace(assignment, parts=parts, points=points, manual=manual), fields)
+    heirs = map(_inheriting, parts, stated.values(), [whole] * len(parts))
+    return replace(whole, parts=tuple(heirs))
+
+
+def lists_as_part(path: Path, folder: Path) -> bool:
+    """Whether the settings in this file name the folder among their parts."""
+    if b"parts" not in path.read_bytes().replace(b"\0", b""):
+        return False
+    node = _fields(path).get("parts")
+    return bool(node and os.path.relpath(folder, path.parent) in read_names(node, "parts"))
+
+
+def _fields(path: Path) -> Fields:
     documents = read_documents(path)
     if len(documents) > 1:
         raise documents[1].error("the settings go on after ---", "Remove that line.")
     if not documents:
-        return assignment
+        return {}
     check_format(documents[0].fields("an assignment"))
-    fields = documents[0].fields("an assignment", ("format", *_READERS, "leniency"))
-    settings = {
-        key: _READERS[key](node, key)
-        for key, node in fields.items()
-        if key in _READERS and not node.is_bare
-    }
-    assignment = replace(assignment, **settings)
-    if "leniency" in fields:  # its deductions may be shares of the points
-        leniency = read_leniency(fields["leniency"], assignment.points)
-        assignment = replace(assignment, leniency=leniency)
-    if Rule(RuleKind.ONLY_LISTED_FILES) in assignment.rules and not assignment.submit:
-        raise fields["rules"].error("only-listed-files has no list", 'Name the files in "submit".')
+    fields = documents[0].fields("an assignment", _KEYS)
+    return {key: node for key, node in fields.items() if not node.is_bare}
+
+
+def _with_settings(assignment: Assignment, fields: Fields) -> Assignment:
+    for setting in SETTINGS:
+        if node := fields.get(setting.key):
+            assignment = replace(assignment, **{setting.key: setting.read(node, assignment)})
+        if assignment.groups:
+            points = exact(sum(group.points for group in assignment.groups))
+            assignment = replace(assignment, points=points)
     return assignment
 
 
-def _command(node: Node, key: str) -> Command:
-    if node.is_list:
-        words = [item.text(f"a word of {key}") for item in node.children]
-    else:
-        try:
-            words = shlex.split(node.text(key))
-        except ValueError as error:
-            raise node.error(f"{key}: {str(error).lower()}", "Close every quote.") from None
-        if operators := _SHELL_WORDS.intersection(node.text(key).split()).intersection(words):
-            raise node.error(
-                f"{key} holds {min(operators)}, but no shell runs it",
-                f"Write {key}: sh -c '...' around the whole command.",
+def _part_fields(node: Node, folder: Path) -> dict[Path, Fields]:
+    parts: dict[Path, Fields] = {}
+    for item, name in zip(node.items(), read_names(node, "parts"), strict=True):
+        part = folder / name
+        if not (path := settings_file_in(part)):
+            raise item.error(
+                f'the part "{name}" has no assignment.yaml',
+                "A part is a sub-folder, with an assignment.yaml and cases of its own.",
             )
-    if any("\0" in word for word in words):
-        raise node.error(f"{key} holds a NUL byte", "Remove it.")
-    return tuple(words)
+        if any(part.is_relative_to(other) or other.is_relative_to(part) for other in parts):
+            raise item.error(f'the part "{name}" overlaps another', "Give each its own folder.")
+        parts[part] = fields = _fields(path)
+        if "parts" in fields:
+            raise fields["parts"].error("a part cannot have parts", "List them all at the top.")
+        _refuse(fields, Scope.WHOLE, "holds for all parts", 'Move it to the file with "parts".')
+    if not parts:
+        raise node.error("parts is empty", "Name some sub-folders, or remove it.")
+    return parts
 
 
-def _names(node: Node, key: str) -> tuple[str, ...]:
-    names = []
-    for item in node.items():
-        name = item.text(f"a name in {key}")
-        if not stays_inside(name):
-            raise item.error(f'"{name}" is outside the submission', "Use a relative name.")
-        names.append(str(PurePosixPath(name)))
-    return tuple(names)
+def _refuse(fields: Fields, scope: Scope, problem: str, remedy: str) -> None:
+    for setting in SETTINGS:
+        if setting.scope is scope and setting.key in fields:
+            raise fields[setting.key].error(f'"{setting.key}" {problem}', remedy)
 
 
-def _provided(node: Node, key: str) -> Files:
-    folder = node.source.path.parent
-    files = {}
-    for item in node.items():
-        name = item.text(f"a name in {key}")
-        source = folder / name
-        # A file from outside the suite's folder keeps only its last name.
-        target = PurePosixPath(name if stays_inside(name) else source.name)
-        inside = [path for path in sorted(source.rglob("*")) if path.is_file()]
-        for path in inside if source.is_dir() else [source]:
-            try:
-                content = read_bytes(path, _LARGEST_PROVIDED)
-            except InputError as error:
-                raise item.error(error.problem, "Paths are relative to this file.") from None
-            files[str(target / path.relative_to(source))] = File(content, os.access(path, os.X_OK))
-    return files
+def _inheriting(part: Assignment, stated: Collection[str], whole: Assignment) -> Assignment:
+    inherited: dict[str, Any] = {}
+    for setting in SETTINGS:
+        own, shared = getattr(part, setting.key), getattr(whole, setting.key)
+        if setting.scope is Scope.ADDED:
+            inherited[setting.key] = tuple(dict.fromkeys((*own, *shared)))
+        elif setting.scope is Scope.DEFAULT and setting.key not in stated:
+            inherited[setting.key] = shared
+    return replace(part, **inherited)
 
 
-def _rules(node: Node, key: str) -> tuple[Rule, ...]:
-    forbidden = RuleKind.FORBIDDEN_FUNCTIONS
-    rules = []
-    for item in node.items():
-        if not item.is_scalar:
-            names = item.fields("a rule", [forbidden.value]).get(forbidden.value, item).items()
-            words = " ".join(name.text("a function") for name in names).replace(",", " ").split()
-            rule = Rule(forbidden, tuple(word.removesuffix("()") for word in words))
-        else:
-            rule = Rule(item.choice("a rule", RuleKind))
-        if rule.kind is forbidden and not rule.names:
-            raise item.error("no function is named", "Write forbidden-functions: [gets, system].")
-        rules.append(rule)
-    return tuple(rules)
-
-
-def _readable(node: Node, key: str) -> tuple[Path, ...]:
-    folders = []
-    for item in node.items():
-        folder = (node.source.path.parent / os.path.expanduser(item.text("a folder"))).absolute()
-        if not os.path.exists(folder):
-            raise item.error(f"{folder} does not exist", "Name a folder on this machine.")
-        folders.append(folder)
-    return tuple(folders)
-
-
-def _clock(text: str) -> int:
-    if text.isascii() and text.isdigit() and len(text) < 12:
-        return int(text)
-    return int(parse_moment(text, timezone.utc).timestamp())
-
-
-def _parsed(parse: Callable[[str], Any]) -> Callable[[Node, str], Any]:
-    def read(node: Node, key: str) -> Any:
-        text = node.text(key)
-        try:
-            return parse(text)
-        except InputError as error:
-            raise node.error(error.problem, error.remedy) from None
-
-    return read
-
-
-def _limits(node: Node, key: str) -> Limits:
-    fields = node.fields(key, _LIMIT_READERS)
-    limits = Limits(**{name: _LIMIT_READERS[name](value, name) for name, value in fields.items()})
-    return limits if "wall" in fields else replace(limits, wall=max(limits.wall, 5 * limits.cpu))
-
-
-def _megabytes(least: float, most: float) -> Callable[[Node, str], int]:
-    return lambda node, key: int(node.number(f"{key} (in MB)", least, most) * MB)
-
-
-_LIMIT_READERS: dict[str, Callable[[Node, str], Any]] = {
-    "cpu": lambda node, key: node.number("cpu (in seconds)", 0.1, 3600),
-    "wall": lambda node, key: node.number("wall (in seconds)", 0.1, 36000),
-    "memory": _megabytes(32, 1 << 20),
-    "output": _megabytes(0.001, 64),
-    "file_size": _megabytes(0.001, 1024),
-    "processes": lambda node, key: node.integer(key, 1, 4096),
-    "timeouts": lambda node, key: node.integer(key, 1),
-}
-
-_READERS: dict[str, Callable[[Node, str], Any]] = {
-    "name": Node.text,
-    "reference": _command,
-    "submit": _names,
-    "provide": _provided,
-    "build": _command,
-    "run": _command,
-    "scoring": lambda node, key: node.choice(key, Scoring),
-    "points": Node.number,
-    "limits": _limits,
-    "rules": _rules,
-    "due": _parsed(parse_moment),
-    "late": _parsed(parse_late_policy),
-    "readable": _readable,
-    "clock": _parsed(_clock),
-}
+def settings_yaml(assignment: Assignment, whole: Assignment | None = None) -> bytes:
+    """All that decides a verdict and a score, less what a part takes from the `whole`."""
+    written: dict[str, Any] = {
+        "format": 1,
+        "parts": [os.path.relpath(part.folder, assignment.folder) for part in assignment.parts],
+    }
+    for setting in SETTINGS:
+        value = getattr(assignment, setting.key)
+        if whole and setting.scope in (Scope.ADDED, Scope.DEFAULT):
+            shared = getattr(whole, setting.key)
+            if setting.scope is Scope.ADDED:
+                value = tuple(each for each in value if each not in shared)
+            elif value == shared:
+                continue
+        if setting.write and value is not None:
+            written[setting.key] = setting.write(value)
+    stated = {key: value for key, value in written.items() if value != []}
+    return yaml.safe_dump(stated, sort_keys=False, default_flow_style=None, encoding="utf-8")

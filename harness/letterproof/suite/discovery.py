@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,13 @@ from letterproof.model.errors import InputError, suggest
 from letterproof.model.files import RESULTS_MARK, shown
 from letterproof.model.text import natural_key
 from letterproof.model.transcript import Transcript
-from letterproof.suite.assignments import FILE_NAMES, read_assignment
+from letterproof.suite.assignments import (
+    FILE_NAMES,
+    lists_as_part,
+    read_assignment,
+    settings_file_in,
+)
+from letterproof.suite.rubric import require_sound_groups
 from letterproof.suite.transcripts import read_transcripts
 
 SUFFIXES = (".yaml", ".yml")
@@ -75,17 +82,16 @@ def is_transcript_name(name: str) -> bool:
 def assignment_file(folder: Path) -> Path | None:
     """The nearest `assignment.yaml`, at or above the folder."""
     folder = Path(os.path.abspath(folder))
-    for parent in (folder, *folder.parents):
-        for name in FILE_NAMES:
-            if os.path.isfile(parent / name):
-                return parent / name
-    return None
+    return next(filter(None, map(settings_file_in, (folder, *folder.parents))), None)
 
 
 def load_assignment(folder: Path) -> Assignment:
     folder = Path(os.path.abspath(folder))
     if not (path := assignment_file(folder)):
         return Assignment(name=folder.name, folder=folder)
+    above = assignment_file(path.parent.parent)
+    if above and os.access(above, os.R_OK) and lists_as_part(above, path.parent):
+        return next(part for part in read_assignment(above).parts if part.folder == path.parent)
     assignment = read_assignment(path)
     if path.parent in built_in_suites().values():
         # Whatever `python3` is on the user's PATH may be too old for our references.
@@ -115,19 +121,55 @@ def load_suite(
             f"{shown(path)}: no transcripts",
             "A suite needs at least one .yaml or .yml file besides assignment.yaml.",
         )
-    _require_unique_names(transcripts, folder)
     built_in = assignment.folder in built_in_suites().values()
-    return Suite(assignment, tuple(transcripts), folder, built_in)
+    suite = Suite(assignment, tuple(transcripts), folder, built_in)
+    is_whole = path.is_dir() and Path(os.path.abspath(path)) == assignment.folder
+    _require_cases_in_parts(suite, is_whole=is_whole and not may_be_empty)
+    for program in suite.programs:
+        _require_unique_names(program.transcripts, folder)
+        if not may_be_empty:  # whoever adds cases may not have grouped them yet
+            require_sound_groups(program, is_whole=is_whole)
+    return _with_names_told_apart(suite) if assignment.parts else suite
+
+
+def _require_cases_in_parts(suite: Suite, *, is_whole: bool) -> None:
+    placed = {case.file for program in suite.programs for case in program.transcripts}
+    for case in suite.transcripts:
+        if case.file not in placed:
+            raise InputError(
+                f"{shown(suite.folder / case.file)}:{case.line}: this case is in no part",
+                "Move its file into a part's folder.",
+            )
+    graded = [p.assignment for p in suite.programs if any(case.graded for case in p.transcripts)]
+    for part in suite.assignment.parts if is_whole else ():
+        if part not in graded:
+            raise InputError(
+                f"{shown(part.folder)}: this part has no graded case",
+                'Record one there, or take it out of "parts".',
+            )
+
+
+def _with_names_told_apart(suite: Suite) -> Suite:
+    """A name that two parts use gets the part's name in front."""
+    uses = Counter(case.name for case in suite.transcripts)
+    cases = [
+        replace(case, name=f"{part.assignment.name}: {case.name}") if uses[case.name] > 1 else case
+        for part in suite.programs
+        for case in part.transcripts
+    ]
+    _require_unique_names(cases, suite.folder)
+    return replace(suite, transcripts=tuple(cases))
 
 
 def is_provided(file: Path, assignment: Assignment) -> bool:
-    return os.path.relpath(file, assignment.folder) in assignment.provide
+    return any(os.path.relpath(file, each.folder) in each.provide for each in assignment.programs)
 
 
 def _files_of(assignment: Assignment, folder: Path, ignore: Sequence[Path]) -> list[Path]:
     files = [file for file in yaml_files(folder, ignore) if not is_provided(file, assignment)]
+    ours = [each.folder for each in (assignment, *assignment.parts)]
     for parent in sorted({file.parent for file in files} - {folder}):
-        if (own := assignment_file(parent)) and own.parent != assignment.folder:
+        if (own := assignment_file(parent)) and own.parent not in ours:
             raise InputError(
                 f"{shown(folder)} holds another assignment, {shown(own)}",
                 f"Check one assignment at a time: name {shown(own.parent)}.",

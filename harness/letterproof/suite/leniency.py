@@ -1,10 +1,11 @@
 """The `leniency` key of `assignment.yaml`."""
 
-import re
 from decimal import Decimal
+from typing import Any
 
 from letterproof.model.leniency import Allowance, Forgivable, Leniency
 from letterproof.notation.nodes import Node
+from letterproof.suite.rubric import read_deduction
 
 _NEEDED = {Forgivable.NUMBERS: ("within",), Forgivable.WORDING: ("expected", "accept")}
 
@@ -29,16 +30,17 @@ def _allowance(node: Node, full_score: float) -> Allowance:
         raise node.error("a wording is empty", "Give both texts.")
     return Allowance(
         kind,
-        deduction=_points(fields["deduct"], full_score) if "deduct" in fields else 0,
+        deduction=read_deduction(fields["deduct"], full_score) if "deduct" in fields else 0,
         tolerance=Decimal(str(fields["within"].number("within") if "within" in fields else 0)),
         wording=wording,
     )
 
 
-def _points(node: Node, full_score: float) -> float:
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *(%|points?)?", node.text("deduct").strip())):
-        raise node.error("deduct is not an amount", 'Write it like "5%" or "2 points".')
-    points = float(match[1]) * full_score / 100 if match[2] == "%" else float(match[1])
-    if points > full_score:
-        raise node.error("deduct is more than the full score", "Write a smaller amount.")
-    return points
+def written_leniency(leniency: Leniency) -> list[dict[str, Any]]:
+    written = []
+    for allowance in leniency:
+        fields = {"forgive": allowance.kind.value, "deduct": f"{allowance.deduction:f}"}
+        if allowance.kind is Forgivable.NUMBERS:
+            fields["within"] = f"{allowance.tolerance:f}"
+        written.append(fields | dict(zip(("expected", "accept"), allowance.wording, strict=False)))
+    return written

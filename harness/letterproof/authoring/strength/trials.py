@@ -7,10 +7,10 @@ from pathlib import Path
 
 from letterproof.authoring.strength.mutants import Mutant, files_to_mutate, mutants_of
 from letterproof.check.intake import load_submission
-from letterproof.check.preflight import graded_cases
+from letterproof.check.jobs import Job, check_all
+from letterproof.check.reference import graded_cases
 from letterproof.check.secrets import view_for
 from letterproof.check.submission import check_submission
-from letterproof.classroom.workers import all_cores, check_all
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
@@ -18,6 +18,9 @@ from letterproof.model.results import Outcome, Result
 from letterproof.model.submission import Submission
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
+from letterproof.runner.cases import require_one_program
+from letterproof.runner.runner import Runner
+from letterproof.runner.workers import all_cores
 from letterproof.sandbox.choice import Containment, choose
 
 
@@ -60,6 +63,7 @@ def measure(
     jobs: int | None = None,
     sandbox: bool = True,
 ) -> Strength:
+    require_one_program(suite)
     solution = load_submission(source, suite.assignment)
     mutants = _all_mutants(suite, source, solution)
     view = view_for(suite, [source])
@@ -74,9 +78,9 @@ def measure(
         pending = [
             n for n in range(len(mutants)) if n not in trials or trials[n].fate is Fate.ERROR
         ]
-        planted = ((str(n), mutants[n].planted_in(solution)) for n in pending)
-        for key, result in check_all(suite, containment, planted, workers, fail_fast=True):
-            trials[int(key)] = _trial(mutants[int(key)], result)
+        planted = ((n, Job(mutants[n].planted_in(solution), fail_fast=True)) for n in pending)
+        for n, checked in check_all(suite, containment, planted, workers):
+            trials[n] = _trial(mutants[n], checked.result)
             progress(len(trials), len(mutants))
     return Strength(tuple(trials[n] for n in sorted(trials)), containment.name)
 
@@ -102,7 +106,7 @@ def _require_pass(
     suite: Suite, containment: Containment, source: Path, solution: Submission
 ) -> None:
     with containment.open() as host:
-        result = check_submission(host, suite, solution)
+        result = check_submission(Runner(host), suite, solution)
     if result.passed:
         return
     details = as_text(report(result, View(folder=suite.label)))

@@ -16,7 +16,6 @@ from letterproof.channels.base import (
 )
 from letterproof.channels.expected import EXPECTED_KEYS, joined_lines, read_expected
 from letterproof.channels.http.messages import Head, Headers, HttpRecording, HttpStep, Request
-from letterproof.model import transcript
 from letterproof.model.assignment import Limits
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Turn, Verdict
@@ -30,7 +29,7 @@ _KEYS = ("request", "request_headers", "request_body", "status", "headers", *EXP
 
 
 class HttpChannel(Channel[HttpStep]):
-    name = transcript.Channel.HTTP
+    name = "http"
     step_kind = HttpStep
     telltale_key = "request"
     is_dialogue = False

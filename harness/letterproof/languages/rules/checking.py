@@ -11,7 +11,7 @@ from letterproof.languages.python.global_variables import python_globals
 from letterproof.languages.rules.authorship import Authorship
 from letterproof.languages.rules.build_warnings import warnings_in
 from letterproof.languages.rules.findings import CannotCheck, Finding, listed
-from letterproof.languages.rules.listed_files import extra_files
+from letterproof.languages.rules.listed_files import listed_files_rule
 from letterproof.model.assignment import Assignment, Rule, RuleKind
 from letterproof.model.results import RuleResult
 from letterproof.model.submission import Submission
@@ -92,7 +92,4 @@ class _Checker:
         return f"The build gave {what}, and this assignment allows none: {listed(found, 3)}."
 
     def _only_listed_files(self) -> str:
-        found = extra_files(self._assignment, self._submission)
-        if not found:
-            return ""
-        return f"Hand in only {listed(self._assignment.submit, 10)}. Remove {listed(found)}."
+        return listed_files_rule(self._assignment, self._submission).message

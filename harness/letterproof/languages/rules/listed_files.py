@@ -1,12 +1,22 @@
 """only-listed-files: what was handed in and not asked for."""
 
-from letterproof.languages.rules.findings import CannotCheck
+from letterproof.languages.rules.findings import CannotCheck, listed
 from letterproof.model.assignment import Assignment
+from letterproof.model.results import RuleResult
+from letterproof.model.rubric import RuleKind
 from letterproof.model.submission import Submission
-from letterproof.model.text import natural_key
+from letterproof.model.text import inert, natural_key
 
 
-def extra_files(assignment: Assignment, submission: Submission) -> list[str]:
+def listed_files_rule(assignment: Assignment, submission: Submission) -> RuleResult:
+    """It needs no build."""
+    message = ""
+    if found := _extra_files(assignment, submission):
+        message = f"Hand in only {listed(assignment.submit, 10)}. Remove {listed(found)}."
+    return RuleResult(RuleKind.ONLY_LISTED_FILES.value, not message, inert(message))
+
+
+def _extra_files(assignment: Assignment, submission: Submission) -> list[str]:
     if not assignment.submit:
         raise CannotCheck("the assignment lists no files under submit")
     copies = {file.content for file in assignment.provide.values()}

@@ -1,22 +1,19 @@
-"""Checking submissions on every core. Each worker process keeps one sandbox open."""
+"""Work on every core. Each worker process keeps one sandbox open."""
 
 import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, TypeVar
 
-from letterproof.check.ledger import unscored
-from letterproof.check.submission import check_submission
-from letterproof.model.assignment import Suite
-from letterproof.model.results import Result
-from letterproof.model.submission import Submission
 from letterproof.sandbox.choice import Containment
+from letterproof.sandbox.host import Host
 
-Job = tuple[str, Submission]
+_Key = TypeVar("_Key")
+_Task = TypeVar("_Task")
+_Answer = TypeVar("_Answer")
 
 
 def all_cores() -> int:
@@ -31,7 +28,10 @@ def _core_for(worker: int, workers: int) -> int | None:
 
 
 def _serve(
-    line: Connection, suite: Suite, containment: Containment, fail_fast: bool, core: int | None
+    line: Connection,
+    work: Callable[[Host, Any], object],
+    containment: Containment,
+    core: int | None,
 ) -> None:
     if sys.platform == "linux" and core is not None:
         os.sched_setaffinity(0, {core})
@@ -41,51 +41,50 @@ def _serve(
     try:
         with containment.open() as host:
             while True:
-                result = check_submission(host, suite, line.recv(), fail_fast=fail_fast)
-                line.send(replace(result, guards=containment.guards))
+                line.send(work(host, line.recv()))
     except (EOFError, OSError, KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
-def check_all(
-    suite: Suite,
+def run_all(
+    work: Callable[[Host, _Task], _Answer],
     containment: Containment,
-    jobs: Iterable[Job],
+    jobs: Iterable[tuple[_Key, _Task]],
     workers: int,
-    *,
-    fail_fast: bool = False,
-) -> Iterator[tuple[str, Result]]:
-    """Results as they come. Unlike a standard pool, a worker's death costs only its own job."""
+) -> Iterator[tuple[_Key, _Answer | None]]:
+    """Answers as they come. Unlike in a standard pool, a worker's death costs only its own job,
+    whose answer is None.
+    """
     context = multiprocessing.get_context("spawn")
     processes: dict[Any, Any] = {}
-    busy: dict[Any, str] = {}
+    busy: dict[Any, _Key] = {}
     idle: list[Any] = []
 
-    def finished() -> Iterator[tuple[str, Result]]:
+    def finished() -> Iterator[tuple[_Key, _Answer | None]]:
         line: Any
         for line in wait(list(busy)):
             try:
-                result = line.recv()
+                answer = line.recv()
                 idle.append(line)
             except (EOFError, OSError):
-                result = unscored(suite.assignment, "the process that graded it died")
-            yield busy.pop(line), result
+                answer = None
+            yield busy.pop(line), answer
 
     try:
-        for key, submission in jobs:
+        for key, task in jobs:
             if len(busy) >= workers:
                 yield from finished()
             if not idle:
                 ours, theirs = context.Pipe()
                 core = _core_for(len(processes), workers)
-                arguments = (theirs, suite, containment, fail_fast, core)
+                arguments = (theirs, work, containment, core)
                 processes[ours] = context.Process(target=_serve, args=arguments)
                 processes[ours].start()
                 theirs.close()
                 idle.append(ours)
             busy[line := idle.pop()] = key
             try:
-                line.send(submission)
+                line.send(task)
             except OSError:
                 continue  # it has died, which `finished` will find
         while busy:

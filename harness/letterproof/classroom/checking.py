@@ -1,0 +1,99 @@
+"""Checking every submission of a class, and running only what is not stored."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from letterproof.check.intake import read_handin
+from letterproof.check.jobs import Checked, Job, check_job
+from letterproof.check.ledger import unscored
+from letterproof.check.reference import reference_passed, require_passing_reference
+from letterproof.classroom import outputs
+from letterproof.classroom.graders import Graders
+from letterproof.classroom.store import Store, readable_digest
+from letterproof.model.assignment import Suite
+from letterproof.model.digest import digest
+from letterproof.model.results import Outcome, Result
+from letterproof.model.roster import Handin
+from letterproof.runner.memo import Memo
+from letterproof.runner.runner import NotStored
+
+# Told how many submissions are done, and how many there are.
+Progress = Callable[[int, int], None]
+
+_REFERENCE = "reference"  # its key in the store
+
+
+class ClassCheck:
+    """Holds one submission and one result at a time, so that a class of any size fits."""
+
+    def __init__(self, suite: Suite, out: Path, graders: Graders, *, fresh: bool = False) -> None:
+        self._suite, self._out, self._graders, self._fresh = suite, out, graders, fresh
+        self._store = Store(out / outputs.STATE)
+        self._machine = digest(
+            graders.profile, graders.installed, readable_digest(suite.assignment)
+        )
+        self._keys: dict[str, str] = {}  # in the store, by student
+        self.file_names: dict[str, tuple[str, ...]] = {}
+        self.ran = 0
+        self.builds: set[bool] = set()  # whether each worked
+
+    def check(self, handins: Iterable[Handin], progress: Progress) -> None:
+        pending, seen = {}, set()
+        for handin in handins:
+            key, job = self._job(handin)
+            if key not in seen and not self._recall(key, job):  # identical ones are checked once
+                pending[key] = handin
+            seen.add(key)
+        if pending:
+            self._graders.require_working_tools()
+        self._require_passing_reference(replay=bool(pending))
+        again = []
+        for key, checked in self._graders.check(map(self._job, pending.values())):
+            self._save(key, checked)
+            self.ran += 1
+            progress(self.ran, len(pending))
+            # The others may have starved it of CPU, or of disk.
+            if checked.result.verdict is Outcome.ERROR and key in pending:
+                again.append(pending[key])
+        for key, checked in self._graders.check(map(self._job, again), alone=True):
+            self._save(key, checked)
+
+    def result_of(self, handin: Handin) -> Result:
+        result = self._store.result(self._keys[handin.key])
+        return result or unscored(
+            self._suite.assignment, "the files changed while they were graded"
+        )
+
+    def forget_the_rest(self) -> None:
+        self._store.keep_only({_REFERENCE, *self._keys.values()})
+
+    def _job(self, handin: Handin) -> tuple[str, Job]:
+        submission = read_handin(handin, self._suite.assignment)
+        outputs.lay_out(self._out, handin.key, submission.files)
+        self.file_names[handin.key] = tuple(submission.files)
+        key = self._keys[handin.key] = digest(self._machine, submission)
+        return key, Job(submission, {} if self._fresh else self._store.runs(key))
+
+    def _recall(self, key: str, job: Job) -> bool:
+        try:
+            checked = check_job(self._suite, None, job)
+        except NotStored:
+            return False
+        self._save(key, Checked(checked.result))
+        return True
+
+    def _save(self, key: str, checked: Checked) -> None:
+        if checked.to_store:
+            self._store.save_runs(key, checked.to_store)
+        profile, result = self._graders.profile, checked.result
+        self._store.save_result(
+            key, replace(result, sandbox=profile.sandbox, guards=profile.guards)
+        )
+        self.builds |= {program.build.ok for program in result.programs if program.build}
+
+    def _require_passing_reference(self, *, replay: bool) -> None:
+        """A case may have been edited, so even a run that plays nothing judges the reference."""
+        if replay or not reference_passed(self._suite, Memo(self._store.runs(_REFERENCE))):
+            require_passing_reference(self._suite, memo := Memo())
+            self._store.save_runs(_REFERENCE, memo.used)

@@ -1,0 +1,153 @@
+"""From a failed case to its causes, and from many cases to the mistakes behind them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
+
+from letterproof.judge.hints import text_findings
+from letterproof.judge.hints.place import Finding, Place, first_line, near
+from letterproof.model.cause import Cause
+from letterproof.model.recording import Recording
+from letterproof.model.results import CaseResult, Verdict
+from letterproof.model.text import decode, shorten
+from letterproof.model.transcript import Transcript
+
+# Mistakes within one message, which are the same wherever that message is printed.
+_OF_A_MESSAGE = (
+    "whitespace", "final-newline", "letter-case", "punctuation", "spelling", "look-alike",
+    "character", "number",
+)  # fmt: skip
+# Mistakes in reading, which are the same whatever text they then disturb.
+_OF_READING = ("waits-for-more", "unread-rest", "buffered-prompt")
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?|\d+")
+_PROMPT_END = re.compile(r"[:?>]|$")
+_LONGEST_PIECE = 200
+
+
+def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) -> CaseResult:
+    """As this case alone shows them. `unified` then names each mistake once."""
+    if case.forgiven:
+        return replace(case, causes=(Cause("forgiven", actual=" and ".join(case.forgiven)),))
+    if not case.failed or not case.difference:
+        return case
+    before = decode(recording.replies[case.exchange - 1]) if case.exchange else ""
+    typed = transcript.exchanges[case.exchange].input
+    seen = Cause(
+        case.verdict.value,
+        place=_masked(_last_line(before)),
+        typed=_piece(decode(typed) if isinstance(typed, bytes) else str(typed or "")),
+    )
+    difference = case.difference
+    if case.verdict is Verdict.WRONG_STATUS and case.output_matches:
+        causes = [replace(seen, expected=str(transcript.status), actual=str(recording.status))]
+    elif case.verdict in (Verdict.EXITED_EARLY, Verdict.STILL_WAITING):
+        causes = [replace(seen, expected=_masked(_last_line(difference.expected)))]
+    elif case.verdict not in (Verdict.WRONG_OUTPUT, Verdict.WRONG_FILE, Verdict.WRONG_STATUS):
+        causes = [replace(seen, actual=case.signal or recording.ending.name.lower())]
+    elif difference.is_pattern:
+        causes = [replace(seen, expected=_piece(difference.expected))]
+    else:
+        findings = text_findings(difference.expected, difference.actual)
+        causes = [_text_cause(seen, *found) for found in findings]
+    return replace(case, causes=tuple(causes) or (seen,))
+
+
+def _text_cause(seen: Cause, place: Place, finding: Finding | None) -> Cause:
+    expected, actual = _masked(place.expected_line), _masked(place.actual_line)
+    kind = finding.kind if finding else seen.kind
+    if finding and kind in _OF_A_MESSAGE:
+        message, column = _message(place, finding)
+        typed = seen.typed if kind == "number" else None
+        return Cause(kind, _piece(finding.want), _piece(finding.got), message, column, typed)
+    if finding and kind in ("missing-line", "extra-line"):
+        expected, actual = (_masked(first_line(t.strip("\n"))) for t in (finding.want, finding.got))
+    elif near(*place.around()):  # a try at the right message, so no input is to blame
+        return Cause(kind, expected, actual)
+    return replace(seen, kind=kind, expected=expected, actual=actual)
+
+
+def _message(place: Place, finding: Finding) -> tuple[str, int]:
+    """The expected line as far as the end of a prompt, after which each case goes its own way."""
+    line, start = place.expected_line, finding.start
+    if not line.strip():
+        return _masked(first_line(place.expected.strip()) or _last_line(place.above)), 1
+    last_mark = max(len(line[:start].rstrip()) - 1, 0)
+    end = _PROMPT_END.search(line, start if finding.kind == "number" else last_mark)
+    before = line[max(start - _LONGEST_PIECE // 2, 0) : start]
+    after = line[start : end.end()] if end else ""
+    return _masked(before + after), len(_masked(before)) + 1
+
+
+def _last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
+
+
+def _masked(text: str) -> str:
+    return _NUMBER.sub("#", _piece(text))
+
+
+def _piece(text: str) -> str:
+    return shorten(text, _LONGEST_PIECE)
+
+
+def _mistake(case: CaseResult, cause: Cause) -> tuple[object, ...]:
+    """What is equal among one student's cases that fail by one mistake."""
+    if reading := next((hint for hint in case.hints if hint.kind in _OF_READING), None):
+        return reading.kind, reading.file, reading.line
+    if cause.kind == "number":
+        return cause.kind, cause.place, cause.column
+    sites = [(hint.file, hint.line) for hint in case.hints if hint.line]
+    if cause.kind == Verdict.CRASH and sites:
+        return cause.kind, cause.actual, sites[0]
+    if cause.kind in _OF_A_MESSAGE or cause.typed is None:
+        return (cause,)
+    is_about_text = bool(cause.expected) or cause.kind == "extra-line"
+    return cause.kind, cause.expected, cause.actual, "" if is_about_text else cause.place
+
+
+def alike(cases: Iterable[CaseResult]) -> list[list[CaseResult]]:
+    """The failed cases, by the mistake behind the first difference of each."""
+    groups: dict[object, list[CaseResult]] = {}
+    for case in cases:
+        if case.failed and case.causes:
+            groups.setdefault(_mistake(case, case.causes[0]), []).append(case)
+    return list(groups.values())
+
+
+def unified(cases: Sequence[CaseResult], part: str = "") -> tuple[CaseResult, ...]:
+    """Every case that shows one mistake gets the same cause for it."""
+    sightings: dict[object, list[tuple[CaseResult, Cause]]] = {}
+    for case in cases:
+        for cause in case.causes:
+            sightings.setdefault(_mistake(case, cause), []).append((case, cause))
+    named = {key: replace(_named(seen), part=part) for key, seen in sightings.items()}
+    return tuple(
+        replace(case, causes=tuple(dict.fromkeys(named[_mistake(case, c)] for c in case.causes)))
+        if case.causes
+        else case
+        for case in cases
+    )
+
+
+def _named(sightings: Sequence[tuple[CaseResult, Cause]]) -> Cause:
+    def simplicity(sighting: tuple[CaseResult, Cause]) -> tuple[object, ...]:
+        case, cause = sighting
+        # A hidden case comes last, since a visible case's cause must not quote it.
+        return case.hidden, case.exchange, len(cause.typed or ""), cause.typed or "", cause.expected
+
+    case, cause = min(sightings, key=simplicity)
+    if reading := next((hint for hint in case.hints if hint.kind in _OF_READING), None):
+        return Cause(reading.kind, place=cause.place)
+    errors = {_error(cause) for _, cause in sightings} if cause.kind == "number" else set()
+    if len(errors) == 1 and (error := errors.pop()):
+        return replace(cause, expected="#", actual=f"#{error:+f}", typed=None)
+    return cause
+
+
+def _error(cause: Cause) -> Decimal | None:
+    try:
+        wanted, found = (Decimal(text.replace(",", "")) for text in (cause.expected, cause.actual))
+    except InvalidOperation:
+        return None
+    return (found - wanted).normalize()

@@ -1,0 +1,52 @@
+"""What an assignment's points are given and taken for."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+
+class Scoring(Enum):
+    WEIGHTED = "weighted"
+    ALL_OR_NOTHING = "all-or-nothing"
+
+
+class RuleKind(Enum):
+    NO_GLOBALS = "no-globals"
+    ONLY_LISTED_FILES = "only-listed-files"
+    NO_WARNINGS = "no-warnings"
+    FORBIDDEN_FUNCTIONS = "forbidden-functions"
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: RuleKind
+    names: tuple[str, ...] = ()
+    deduction: float | None = None  # in points; with none, breaking the rule scores 0
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    points: float
+    scoring: Scoring
+    patterns: tuple[str, ...] = ("*",)
+    place: str = field(default="", compare=False)  # the file and line that state it
+
+    def holds(self, file: str) -> bool:
+        """Whether the cases of this file, named from the assignment's folder, are in the group."""
+        return any(names_file(pattern, file) for pattern in self.patterns)
+
+
+def names_file(pattern: str, file: str) -> bool:
+    """A pattern may leave out the file's extension, or name a folder that holds it."""
+    path = PurePosixPath(file)
+    names = map(str, (path, path.with_suffix(""), *path.parents))
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
+@dataclass(frozen=True)
+class ManualItem:
+    name: str
+    points: float
+    part: str = ""  # the name of the part that states it

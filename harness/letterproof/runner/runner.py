@@ -1,0 +1,107 @@
+"""The one way to anything costly, so that nothing is built or played twice."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from letterproof.channels.play import play
+from letterproof.judge.verdict import standing
+from letterproof.languages.commands import UnclearSubmission
+from letterproof.languages.preparing import Prepared, prepare
+from letterproof.model.assignment import Assignment
+from letterproof.model.digest import digest
+from letterproof.model.leniency import Leniency
+from letterproof.model.recording import Ending, Match, Recording
+from letterproof.model.submission import Submission
+from letterproof.model.transcript import Transcript
+from letterproof.runner.memo import Memo
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+_Value = TypeVar("_Value")
+
+
+class NotStored(Exception):
+    """Something has to be run, and this runner has no host."""
+
+
+class Runner:
+    """With no memo it runs everything; with no host it only recalls."""
+
+    def __init__(self, host: Host | None, memo: Memo | None = None) -> None:
+        self._host = host
+        self._memo = memo
+        self._last_program: tuple[Program | None, str] = None, ""
+        self.has_run = False
+
+    @property
+    def host(self) -> Host:
+        if not self._host:
+            raise NotStored
+        self.has_run = True
+        return self._host
+
+    def remember(self, key: tuple[object, ...], compute: Callable[[Host], _Value]) -> _Value:
+        """The key holds all that the value depends on, but for the machine and our own source."""
+        if not self._memo:
+            return compute(self.host)
+        name = digest(*key)
+        if not (boxed := self._memo.get(name)):
+            self._memo.put(name, boxed := (compute(self.host),))
+        value: _Value = boxed[0]
+        return value
+
+    def prepare(self, assignment: Assignment, submission: Submission) -> Prepared:
+        """Build a submission. Raises UnclearSubmission if its files do not show how."""
+
+        def build(host: Host) -> Prepared | str:
+            try:
+                return prepare(host, assignment, submission)
+            except UnclearSubmission as problem:
+                return str(problem)
+
+        key = "build", assignment.run_settings, submission.files, submission.executable
+        if isinstance(prepared := self.remember(key, build), str):
+            raise UnclearSubmission(prepared)
+        return prepared
+
+    def record(
+        self, program: Program, transcript: Transcript, leniency: Leniency = ()
+    ) -> Recording:
+        """Play a case as far as its first difference."""
+        expectation = partial(standing, transcript, leniency)
+        if not self._memo:
+            return play(self.host, program, transcript.script, expectation)
+        key = self.program_key(program) + transcript.script.digest
+
+        def key_with_answers() -> str:
+            return digest(
+                key, [step.output for step in transcript.exchanges], transcript.end, leniency
+            )
+
+        recording: Recording | None = self._memo.get(key)
+        if recording and not _stopped_too_soon(recording, transcript, leniency):
+            return recording
+        guessed: Recording | None = self._memo.get(key_with_answers())
+        if guessed:
+            return guessed
+        recording = play(self.host, program, transcript.script, expectation)
+        if recording.ending is not Ending.STARVED:
+            # Where waiting was guessed from the expected output, that is part of the recording.
+            self._memo.put(key_with_answers() if recording.guessed else key, recording)
+        return recording
+
+    def program_key(self, program: Program) -> str:
+        """Stands for the program in a key."""
+        if self._last_program[0] is not program:
+            self._last_program = program, digest(program)
+        return self._last_program[1]
+
+
+def _stopped_too_soon(recording: Recording, transcript: Transcript, leniency: Leniency) -> bool:
+    """Whether it was stopped at a difference that is no longer one."""
+    replies = recording.replies
+    if recording.ending is not Ending.WAITING or len(replies) >= len(transcript.exchanges):
+        return False
+    matches = (standing(transcript, leniency, *reply) for reply in enumerate(replies))
+    return all(match in (Match.WHOLE, Match.OPEN) for match in matches)

@@ -1,0 +1,173 @@
+"""The values in `assignment.yaml` that say what points are given and taken for."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from letterproof.model.assignment import Assignment, Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import shown
+from letterproof.model.ledger import exact
+from letterproof.model.rubric import Group, ManualItem, Rule, RuleKind, Scoring, names_file
+from letterproof.notation.nodes import Node
+
+# A manual item is marked in a column of adjustments.csv, beside these.
+_TAKEN_COLUMNS = ("student", "id", "extension", "score", "points", "note")
+
+
+def read_deduction(node: Node, full_score: float) -> float:
+    """In points, from points or a share of the full score."""
+    text = node.text("deduct").strip()
+    if not (match := re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *(%|points?)?", text)):
+        raise node.error("deduct is not an amount", 'Write it like "5%" or "2 points".')
+    points = float(match[1]) * full_score / 100 if match[2] == "%" else float(match[1])
+    if points > full_score:
+        raise node.error("deduct is more than the full score", "Write a smaller amount.")
+    return points
+
+
+def read_points(node: Node, assignment: Assignment) -> float:
+    points = node.number("points")
+    if (assignment.parts or assignment.groups) and exact(points) != assignment.points:
+        what = "parts" if assignment.parts else "groups"
+        raise node.error(
+            f"points is {points:g}, but the {what} add up to {assignment.points:g}",
+            f'Mend one of them, or remove this line. It counts the {what}, and not "manual".',
+        )
+    return points
+
+
+def read_groups(node: Node, assignment: Assignment) -> tuple[Group, ...]:
+    groups: list[Group] = []
+    for item in node.items():
+        fields = _entry(item, "a group", ("name", "cases", "points"), ("scoring",))
+        patterns = [str(PurePosixPath(each.text("a pattern"))) for each in fields["cases"].items()]
+        if not patterns:
+            raise item.error("the group has no cases", 'Name some files: cases: ["small/*"].')
+        scoring = fields.get("scoring")
+        group = Group(
+            _new_name(fields["name"], [other.name for other in groups]),
+            fields["points"].number("points"),
+            scoring.choice("scoring", Scoring) if scoring else assignment.scoring,
+            tuple(patterns),
+            place=f"{shown(item.source.path)}:{item.line}",
+        )
+        groups.append(group)
+    return tuple(groups)
+
+
+def written_groups(groups: Sequence[Group]) -> list[dict[str, Any]]:
+    return [
+        {"name": g.name, "cases": list(g.patterns), "points": g.points, "scoring": g.scoring.value}
+        for g in groups
+    ]
+
+
+def read_manual(node: Node, assignment: Assignment) -> tuple[ManualItem, ...]:
+    """After those of its parts."""
+    items = list(assignment.manual)
+    for item in node.items():
+        fields = _entry(item, "a manual item", ("name", "points"))
+        name = _new_name(fields["name"], [*_TAKEN_COLUMNS, *(other.name for other in items)])
+        items.append(ManualItem(name, fields["points"].number("points")))
+    return tuple(items)
+
+
+def written_manual(items: Sequence[ManualItem]) -> list[dict[str, Any]]:
+    return [{"name": item.name, "points": item.points} for item in items if not item.part]
+
+
+def read_misnamed(node: Node, assignment: Assignment) -> float:
+    if node.is_scalar:
+        raise node.error("misnamed needs a deduction", "Write misnamed: {deduct: 1}.")
+    return read_deduction(_entry(node, "misnamed", ("deduct",))["deduct"], assignment.max_score)
+
+
+def read_rules(node: Node, assignment: Assignment) -> tuple[Rule, ...]:
+    rules = []
+    for item in node.items():
+        if item.is_scalar:
+            rules.append(_rule(item, None, assignment))
+            continue
+        details = item.fields("a rule", [kind.value for kind in RuleKind]).values()
+        rules += [
+            _rule(*pair, assignment) for pair in zip(item.children[::2], details, strict=True)
+        ]
+    return tuple(rules)
+
+
+def _rule(node: Node, details: Node | None, assignment: Assignment) -> Rule:
+    kind = node.choice("a rule", RuleKind)
+    has_names = kind is RuleKind.FORBIDDEN_FUNCTIONS
+    fields: dict[str, Node] = {}
+    if details and has_names and (details.is_scalar or details.is_list):
+        fields = {"names": details}
+    elif details and details.is_scalar and not details.is_bare:
+        raise details.error(f"{kind.value} takes keys", f"Write {kind.value}: {{deduct: 2}}.")
+    elif details and not details.is_bare:
+        fields = details.fields("a rule", ("deduct", *["names"] * has_names))
+    listed = fields["names"].items() if "names" in fields else []
+    words = " ".join(name.text("a function") for name in listed).replace(",", " ").split()
+    if has_names and not words:
+        raise node.error("no function is named", "Write forbidden-functions: [gets, system].")
+    if kind is RuleKind.ONLY_LISTED_FILES and not all(p.submit for p in assignment.programs):
+        raise node.error("only-listed-files has no list", 'Name the files in "submit".')
+    if kind is RuleKind.ONLY_LISTED_FILES and assignment.is_part:
+        raise node.error(
+            "a part gets only the files that it lists",
+            'Put only-listed-files in the assignment.yaml that has "parts".',
+        )
+    deduct = fields.get("deduct")
+    deduction = read_deduction(deduct, assignment.max_score) if deduct else None
+    return Rule(kind, tuple(word.removesuffix("()") for word in words), deduction)
+
+
+def written_rules(rules: Sequence[Rule]) -> list[Any]:
+    written: list[Any] = []
+    for rule in rules:
+        details: dict[str, Any] = {"names": list(rule.names)} if rule.names else {}
+        if rule.deduction is not None:
+            details["deduct"] = f"{rule.deduction:f}"
+        written.append({rule.kind.value: details} if details else rule.kind.value)
+    return written
+
+
+def _entry(
+    node: Node, what: str, needed: Sequence[str], optional: Sequence[str] = ()
+) -> dict[str, Node]:
+    fields = node.fields(what, (*needed, *optional))
+    if missing := [key for key in needed if key not in fields]:
+        keys = ", ".join(f"{key}: ..." for key in needed)
+        raise node.error(f'{what} has no "{missing[0]}"', f"Write it like {{{keys}}}.")
+    return fields
+
+
+def _new_name(node: Node, taken: Collection[str]) -> str:
+    name = node.text("name").strip()
+    if not name or name.casefold() in map(str.casefold, taken):
+        raise node.error(f'the name "{name}" is {"taken" if name else "empty"}', "Choose another.")
+    return name
+
+
+def require_sound_groups(suite: Suite, *, is_whole: bool) -> None:
+    """Every graded case is in one group; and, in a whole suite, every pattern names one."""
+    groups = suite.assignment.groups
+    graded = {suite.file_of(case): case for case in reversed(suite.transcripts) if case.graded}
+    for group in groups if is_whole else ():
+        for pattern in group.patterns:
+            if not any(names_file(pattern, file) for file in graded):
+                raise InputError(
+                    f'{group.place}: "{pattern}" matches no file with a graded case',
+                    "Patterns name transcript files, relative to this file, not cases' names.",
+                )
+    for file, case in reversed(graded.items()) if groups else ():
+        holders = [group for group in groups if group.holds(file)]
+        place = f'{shown(suite.folder / case.file)}:{case.line}: the case "{case.name}"'
+        if not holders:
+            raise InputError(
+                f"{place} is in no group", f'Add "{file}" to a group, near {groups[0].place}.'
+            )
+        if len(holders) > 1:
+            both = " and ".join(f'"{group.name}" ({group.place})' for group in holders[:2])
+            raise InputError(f"{place} is in two groups", f"Take it out of one of {both}.")
