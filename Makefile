@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # With worksteal a worker takes neighbouring tests, so a module's fixtures are seldom made twice.
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # Named one by one, so that a new module cannot slow the edit loop. Keep the sum under a minute.
-QUICK := check format hints http pitfalls released
+QUICK := check class_discovery format http released
 
 .PHONY: demo test test-quick lint bench clean
 
