@@ -12,6 +12,7 @@ from letterproof.model.errors import HarnessError
 from letterproof.sandbox.isolation import Isolation, Site, settings_without_namespaces
 from letterproof.sandbox.seccomp import tmpfile_trap
 from letterproof.sandbox.users import ACCOUNT_FILES
+from letterproof.sandbox.view import OWN_PACKAGE
 
 _CREATE_RULESET, _ADD_RULE, _PATH_BENEATH = 444, 445, 1
 _EXECUTE, _WRITE, _READ, _LIST = 1, 2, 4, 8
@@ -80,6 +81,11 @@ def _grants(site: Site) -> Iterator[tuple[Path, int]]:
     readable = (*site.view.readable, Path("/proc"), Path("/sys/devices/system/cpu"))
     for path in _around(readable, site.view.hidden):
         yield path, _EXECUTE | _READ | _LIST
+    for folder in site.view.packages:
+        # An import lists its folder. That shows the names of our own files, which are no secret.
+        secrets = (path for path in site.view.hidden if path.is_relative_to(folder))
+        if all(path.is_relative_to(folder / OWN_PACKAGE) for path in secrets):
+            yield folder, _LIST
     for name in ACCOUNT_FILES:  # a spare user is in our own copies only
         yield (Path("/etc") if site.user is None else site.accounts) / name, _READ
     for name in _DEVICES:

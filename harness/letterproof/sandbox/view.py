@@ -14,6 +14,7 @@ _IN_A_PREFIX = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "s
 _ALSO = ("etc/alternatives", "etc/ld.so.*", "etc/ssl/openssl.cnf", "nix/store")
 # letterproof can be installed wherever Python keeps packages, in a virtual environment too.
 _PACKAGES = "lib*/python3*/*-packages"
+OWN_PACKAGE = "letterproof"
 _ENVIRONMENT_FILE = "pyvenv.cfg"
 
 
@@ -51,7 +52,7 @@ def view_of_machine(
     shown = list(dict.fromkeys(filter(os.path.exists, shown)))
     packages = sorted({path.resolve() for prefix in prefixes for path in prefix.glob(_PACKAGES)})
     # Every installed copy of this package holds the built-in references and their answers.
-    copies = [folder / "letterproof" for folder in packages]
+    copies = [folder / OWN_PACKAGE for folder in packages]
     secrets = {Path(os.path.realpath(path)) for path in (*secret, *copies, Path.home())}
     roots = [path.resolve() for path in shown]
     hidden = [p for p in sorted(secrets) if os.path.exists(p) and any(map(p.is_relative_to, roots))]
