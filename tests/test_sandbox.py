@@ -33,9 +33,12 @@ from support import (
     write,
 )
 
-INCLUDES = "".join(
-    f"#include <{name}.h>\n"
-    for name in ("sys/socket", "sys/stat", "sys/resource", "sys/shm", "sys/un", "arpa/inet")
+INCLUDES = (
+    "".join(
+        f"#include <{name}.h>\n"
+        for name in ("sys/socket", "sys/stat", "sys/resource", "sys/shm", "sys/un", "arpa/inet")
+    )
+    + "#include <pwd.h>\n#include <grp.h>\n#include <sys/wait.h>\n"
 )
 
 
@@ -190,6 +193,52 @@ def test_ordinary_programs_are_not_hindered(attempt):
         ("pass", None),
         ("crash", "SIGABRT"),
     ]
+
+
+def test_a_program_has_an_account_a_terminal_name_and_temporary_files(attempt):
+    body = """
+        char s[9] = ""; FILE *f = tmpfile();
+        fputs("kept", f); rewind(f); puts(fgets(s, 9, f));
+        if (!getpwuid(getuid())->pw_name[0] || !getgrgid(getgid())) puts("no account");
+        fputs("named\\n", fopen(ttyname(0), "w"));
+    """
+    result = attempt(body, dialogue("kept\nnamed\n"))
+    assert result["verdict"] == "pass", result
+
+
+def test_shared_pages_count_once_and_unnamed_files_count(attempt):
+    body = """
+        int n, size = 30 << 20; char *block = malloc(size); memset(block, 1, size);
+        if (argv[1][0] == 't') {
+            for (n = 0; n < 8; n++) write(fileno(tmpfile()), block, 999999);
+            sleep(5);
+        }
+        if (argv[1][0] == 'v') {
+            memset(malloc(size / 2), 1, size / 2);
+            if (!vfork()) usleep(200000), _exit(0);
+        } else for (n = 0; n < 3; n++) if (!fork()) {
+            if (argv[1][0] == 'w') memset(block, 2, size), sleep(5);
+            usleep(200000), _exit(0);
+        }
+        while (wait(0) > 0);
+    """
+    cases = [dialogue("", args=[kind]) for kind in ("share", "vfork", "write", "tmpfile")]
+    result = attempt(body, *cases, settings="limits: {memory: 64, file_size: 1}")
+    verdicts = [case["verdict"] for case in result["cases"]]
+    assert verdicts == ["pass", "pass", "memory-limit", "output-limit"]
+
+
+def test_only_its_own_terminal_can_be_opened(attempt):
+    master, other = os.openpty()
+    try:
+        os.fchmod(other, 0o666)
+        body = refused(other=f'open("{os.ttyname(other)}", O_RDWR | O_NOCTTY)')
+        # More cases than one Landlock ruleset is used for.
+        result = attempt(body + 'fputs("own", fopen("/dev/stdout", "w"));', *[dialogue("own")] * 70)
+    finally:
+        os.close(master)
+        os.close(other)
+    assert result["verdict"] == "pass", result
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,20 @@ from letterproof.sandbox.seccomp import tmpfile_trap
 from letterproof.sandbox.users import ACCOUNT_FILES
 from letterproof.sandbox.view import View
 
+_TMP = Path("/tmp")
+
 
 class Bubblewrap(Isolation):
     def __init__(self, site: Site) -> None:
         self._site = site
-        # A tool that lies under /tmp must not be mounted inside a folder that we empty.
-        self._has_own_tmp = not any(path.is_relative_to("/tmp") for path in site.view.readable)
+        # /tmp is the temporary folder, so what is shown from the real /tmp is mounted inside that.
+        shown = site.view.readable
+        self._has_own_tmp = _TMP not in shown
+        inside = {_TMP / path.parts[2] for path in shown if _TMP in path.parents}
+        self._inside_tmp = sorted(inside) if self._has_own_tmp else []
+
+    def mount_points(self) -> tuple[str, ...]:
+        return tuple(path.name for path in self._inside_tmp)
 
     def seen_as(self, folder: Path) -> str:
         return f"/sandbox/{folder.name}"
@@ -35,6 +43,11 @@ class Bubblewrap(Isolation):
             words.append("--unshare-user")
         else:
             words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        if self._has_own_tmp:
+            words += ["--bind", str(site.temporary), str(_TMP)]
+        frames = [str(path) for path in self._inside_tmp if path not in site.view.readable]
+        for place in frames:
+            words += ["--tmpfs", place]
         words += ["--dir", "/etc", *_mounts(site.view)]
         for name in ACCOUNT_FILES:
             words += ["--ro-bind", str(site.accounts / name), f"/etc/{name}"]
@@ -43,10 +56,13 @@ class Bubblewrap(Isolation):
         for stream in range(3):
             words += ["--symlink", f"/proc/self/fd/{stream}", f"/dev/tty{stream}"]
         words += ["--bind", str(site.work), self.seen_as(site.work)]
-        for place in (self.seen_as(site.temporary), "/dev/shm", *["/tmp"] * self._has_own_tmp):
-            words += ["--bind", str(site.temporary), place]
         masks = [str(path) for path in site.view.hidden if path.is_dir()]
-        for place in (*masks, "/dev", "/"):
+        for place in (self.seen_as(site.temporary), "/dev/shm"):
+            words += ["--bind", str(site.temporary), place]
+            for path in self._inside_tmp:  # never emptied, so never to be written by these names
+                words += [*_cover(path), f"{place}/{path.name}"]
+                masks += [f"{place}/{path.name}"] * path.is_dir()
+        for place in (*frames, *masks, "/dev", "/"):
             words += ["--remount-ro", place]
         return *words, "--chdir", "/", "--"
 
@@ -62,13 +78,17 @@ def _mounts(view: View) -> list[str]:
         for parent in reversed(path.parents[:-1]):
             words += [] if hide else ["--dir", str(parent)]
         if hide:
-            words += ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
-        elif is_link and _is_shown(path.resolve(), view):
+            words += _cover(path)
+        elif is_link and _is_shown(path.resolve(), view) and path.parent != _TMP:
             words += ["--symlink", str(path.resolve())]
         else:
             words += ["--ro-bind", str(path)]
         words.append(str(path))
     return words
+
+
+def _cover(path: Path) -> list[str]:
+    return ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
 
 
 def _is_shown(path: Path, view: View) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from letterproof.model.assignment import File, Files
@@ -18,6 +18,7 @@ class Folder:
         path.mkdir()
         self.path = path
         self.owner = owner  # the user id that programs run as, if not ours
+        self.kept: Collection[str] = ()  # names that emptying leaves
         self._placed: Files | None = None
         self._placed_size = 0
         self._as_placed: list[tuple[str, tuple[int, ...]]] = []
@@ -27,7 +28,7 @@ class Folder:
         if files == self._placed and self._is_as_placed():
             return
         self._placed = None
-        empty(self.path)
+        empty(self.path, self.kept)
         for name, file in files.items():
             path = self.path / name
             if name.endswith("/"):
@@ -100,13 +101,16 @@ def _stamp(path: str) -> tuple[int, ...]:
     return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def empty(root: Path) -> None:
+def empty(root: Path, kept: Collection[str] = ()) -> None:
     """Empty a folder, even if it holds folders with mode 0 or is thousands deep."""
     root.mkdir(exist_ok=True)
     root.chmod(0o700)
+    spared = {str(root / name) for name in kept}
     pending = [root]
     while pending:
         for entry in list(os.scandir(pending.pop())):
+            if entry.path in spared:
+                continue
             if entry.is_dir(follow_symlinks=False):
                 os.chmod(entry.path, 0o700)
                 # Lifted to the top, so that no path grows too long to name.
@@ -114,7 +118,8 @@ def empty(root: Path) -> None:
             else:
                 os.unlink(entry.path)
     for entry in list(os.scandir(root)):
-        os.rmdir(entry.path)
+        if entry.path not in spared:
+            os.rmdir(entry.path)
 
 
 def remove_tree(root: Path) -> None:

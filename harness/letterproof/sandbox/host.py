@@ -65,6 +65,7 @@ class Host:
             view = view or View((), (), ())
             site = Site(view, self.work.path, self.temporary.path, self.root, self._user)
             self._isolation = _ISOLATIONS[isolation](site)
+            self.temporary.kept = self._isolation.mount_points()
             if self._confined:
                 write_accounts(site.accounts, self._user, home=self.seen_as(self.work))
             if self._user is not None:
@@ -101,7 +102,8 @@ class Host:
         if "/" in word:
             return word
         if path := self._found.get(word) or shutil.which(word, path=self._path):
-            self._found[word] = path
+            if self._path is not None:  # the user's own PATH may change
+                self._found[word] = path
             return path
         if self._path is None:
             raise HarnessError(f'"{word}" is not installed', "Install it, or put it on your PATH.")

@@ -35,6 +35,10 @@ class Isolation(Protocol):
         """What the keeper must do to complete this isolation."""
         return {}
 
+    def mount_points(self) -> tuple[str, ...]:
+        """The names in the temporary folder that must stay when it is emptied."""
+        return ()
+
     def rulesets(self, stdin: int) -> tuple[int, ...]:
         """Landlock rulesets for the program that reads from this descriptor."""
         return ()
