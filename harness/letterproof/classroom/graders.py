@@ -36,6 +36,7 @@ class Profile:
     sandbox: str
     guards: tuple[str, ...]
     portable: bool
+    replaced_tools: tuple[Path, ...] = ()  # the user's own, which submissions cannot reach
 
 
 class Graders(Protocol):
@@ -62,7 +63,8 @@ class ThisMachine:
             versions = tuple(tool_version(host, tool) for tool in tools)
         portable = bool(os.environ.get("LETTERPROOF_PORTABLE"))
         name, guards = self.containment.name, self.containment.guards
-        self.profile = Profile(harness_digest(), versions, name, guards, portable)
+        replaced = self.containment.replaced_tools
+        self.profile = Profile(harness_digest(), versions, name, guards, portable, replaced)
 
     def require_working_tools(self) -> None:
         with self.containment.open() as host:

@@ -1,9 +1,11 @@
-"""Work on every core. Each worker process keeps one sandbox open."""
+"""Work on every core. Each worker process keeps one sandbox open.
+
+No worker is tied to a core: its programs would see a smaller machine than under `check`.
+"""
 
 import multiprocessing
 import os
 import signal
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
@@ -21,20 +23,7 @@ def all_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _core_for(worker: int, workers: int) -> int | None:
-    """A dialogue is strictly turn by turn, so on a full machine it is quickest on one core."""
-    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
-    return cores[worker % len(cores)] if cores and workers % len(cores) == 0 else None
-
-
-def _serve(
-    line: Connection,
-    work: Callable[[Host, Any], object],
-    containment: Containment,
-    core: int | None,
-) -> None:
-    if sys.platform == "linux" and core is not None:
-        os.sched_setaffinity(0, {core})
+def _serve(line: Connection, work: Callable[[Host, Any], object], containment: Containment) -> None:
     # Ctrl-C is the main process's to answer; it then ends us, and we clean up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -76,8 +65,7 @@ def run_all(
                 yield from finished()
             if not idle:
                 ours, theirs = context.Pipe()
-                core = _core_for(len(processes), workers)
-                arguments = (theirs, work, containment, core)
+                arguments = (theirs, work, containment)
                 processes[ours] = context.Process(target=_serve, args=arguments)
                 processes[ours].start()
                 theirs.close()
