@@ -13,6 +13,7 @@ from letterproof.model.adjustment import Adjustment
 from letterproof.model.assignment import Assignment
 from letterproof.model.deadline import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
+from letterproof.model.ledger import Item, ItemKind
 from letterproof.model.results import Outcome, Result
 from letterproof.model.roster import Entry, Handin, Roster
 from support import write
@@ -26,7 +27,7 @@ STUDENTS = (
     Handin("Sam Lee", "20", "sam-2"),
     Handin("=1+1", "", "1_1"),
 )
-EARNED = Result(Outcome.FAIL, "1 of 5 cases failed", 40, 50)
+EARNED = Result(Outcome.FAIL, "1 of 5 cases failed", 50, (Item(ItemKind.CASES, "Cases", 40, 50),))
 HEADER = TEMPLATE.decode()
 
 
@@ -36,7 +37,7 @@ def at(text):
 
 def read(content, assignment=GAME):
     path = write("sheet.csv", content.encode() if isinstance(content, str) else content)
-    return read_adjustments(path, Roster("plain", STUDENTS), assignment)
+    return read_adjustments([path], Roster("plain", STUDENTS), assignment).by_student
 
 
 def graded(time=None, policy="zero", adjustment=None, result=EARNED, due=DUE, **handin):
@@ -270,5 +271,5 @@ def test_the_adjustment_comes_after_the_penalty(change, score):
     ("adjustment", "score"), [(None, None), (Adjustment(points=5), None), (Adjustment(score=9), 9)]
 )
 def test_our_failure_has_no_score_unless_the_sheet_gives_one(adjustment, score):
-    grade = graded("2027-03-02", "zero", adjustment, Result(Outcome.ERROR, "disk full", None, 50))
+    grade = graded("2027-03-02", "zero", adjustment, Result(Outcome.ERROR, "disk full", 50))
     assert (grade.result.score, grade.on_time_score) == (score, None)

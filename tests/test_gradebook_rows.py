@@ -124,6 +124,12 @@ def test_a_canvas_quiz_joins_name_and_id():
     assert grades(roster, CANVAS)[0] == ["50", "1", "2", ""]
 
 
+def test_a_canvas_suffix_is_told_from_the_names_that_the_parts_ask_for():
+    write("class/ada_101_9001_poem-1.c", "")
+    lab = Assignment("Lab", Path(), parts=(Assignment("Poem", Path(), submit=("poem.c",)),))
+    assert list(find_class(Path("class"), lab).handins[0].entries) == ["poem.c"]
+
+
 def test_canvas_files_have_no_time_to_be_late_by():
     [handin] = download("ada_101_9001_lab.c").handins
     assert handin.entries["lab.c"].modified is None

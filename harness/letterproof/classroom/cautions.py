@@ -1,11 +1,13 @@
 """What an instructor should know before trusting a run's grades."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 from letterproof.classroom.graders import Profile
+from letterproof.courses.adjustments import TEMPLATE
+from letterproof.courses.systems import system_named
 from letterproof.model.assignment import Assignment
-from letterproof.model.files import write_whole
+from letterproof.model.files import shown, write_whole
 from letterproof.model.roster import Roster
 from letterproof.sandbox.trial import GUARDS
 
@@ -25,15 +27,26 @@ def about_sandbox(profile: Profile) -> Iterator[str]:
 def about_lateness(
     assignment: Assignment, roster: Roster, file_times: bool, state: Path
 ) -> Iterator[str]:
-    if assignment.due and not (file_times or any(h.submitted for h in roster.handins)):
-        yield (
-            "There is a due date, but no submission times are recorded."
-            " Add --file-times to use the files' own."
-        )
+    system = system_named(roster.layout)
+    if system and system.download.marks_late:
+        if assignment.due or file_times:
+            yield f"{system.name}'s download has no times, so its own marks alone say who is late."
+    elif assignment.due and not any(handin.submitted for handin in roster.handins):
+        if not file_times:
+            advice = "" if system else " Add --file-times to use the files' own."
+            yield f"There is a due date, but no submission times are recorded.{advice}"
+        elif system:
+            yield f"{system.name} may date every file when it makes the zip. Check who is late."
     memory, now = state / "lateness", f"{assignment.due} {assignment.late} {file_times}".encode()
     if memory.exists() and memory.read_bytes() != now:
         yield "The due date, the late policy or --file-times is not as in the last run."
     write_whole(memory, now)
+
+
+def about_unread_sheet(usual: Path, named: Sequence[Path]) -> Iterator[str]:
+    is_unread = named and usual.is_file() and not any(map(usual.samefile, named))
+    if is_unread and usual.read_bytes() != TEMPLATE:
+        yield f"{shown(usual)} is not read. Name it too with --adjustments, or delete it."
 
 
 def about_builds(outcomes: Set[bool]) -> Iterator[str]:

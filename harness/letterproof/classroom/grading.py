@@ -1,9 +1,8 @@
 """Grading a class: find it, check what has changed, and write the reports."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from letterproof.check import preflight
@@ -15,9 +14,12 @@ from letterproof.classroom.cluster import connected
 from letterproof.classroom.feedback_zip import write_feedback_zip
 from letterproof.classroom.final_grade import final_grade
 from letterproof.classroom.graders import Graders, Plan, ThisMachine
+from letterproof.classroom.remembered import Flags, recall, remember
 from letterproof.courses.adjustments import TEMPLATE, read_adjustments
 from letterproof.courses.gradebook import Filled, fill, read_gradebook
 from letterproof.courses.layouts import find_class
+from letterproof.courses.marking_sheet import list_the_class
+from letterproof.courses.systems import system_named
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import write_whole
@@ -28,7 +30,7 @@ from letterproof.model.roster import Grade, Roster
 class Options:
     jobs: int | None = None
     sandbox: bool = True
-    adjustments: Path | None = None
+    flags: Flags = field(default_factory=Flags)
     file_times: bool = False
     similarity: bool = False
     layout: str | None = None
@@ -53,8 +55,10 @@ class Summary:
 def grade_class(
     suite: Suite, source: Path, out: Path, options: Options, progress: Progress
 ) -> Summary:
-    assignment = suite.assignment
     _require_sound_request(suite, source, out, options)
+    in_force = recall(out / outputs.STATE, suite.assignment, options.flags)
+    assignment = in_force.assignment
+    suite = replace(suite, assignment=assignment)
     sheet = options.gradebook
     private = [out, sheet] if sheet else [out]
     roster = find_class(source, assignment, [*private, suite.folder], options.layout)
@@ -62,8 +66,10 @@ def grade_class(
     names = {name for handin in roster.handins for name in handin.entries}
     secret = tuple(path.absolute() for path in (source, *private))
     plan = Plan(suite, secret, preflight.trivial_programs(assignment, names), options.sandbox)
-    with _graders(plan, options) as graders, outputs.claim(out):
-        adjustments = read_adjustments(_adjustments_sheet(out, options), roster, assignment)
+    with _graders(plan, options) as graders, outputs.naming_full_disk(out), outputs.claim(out):
+        remember(out / outputs.STATE, in_force)
+        adjustments = read_adjustments(in_force.sheets or [_usual_sheet(out)], roster, assignment)
+        unlisted = list_the_class(adjustments.sheets, roster, assignment)
         run = ClassCheck(suite, out, graders, fresh=options.fresh)
         run.check(roster.handins, progress)
         pairs = []
@@ -72,13 +78,17 @@ def grade_class(
         warnings = [
             *cautions.about_sandbox(graders.profile),
             *cautions.about_lateness(assignment, roster, options.file_times, out / outputs.STATE),
+            *in_force.warnings,
+            *adjustments.warnings,
+            *unlisted,
+            *cautions.about_unread_sheet(out / outputs.ADJUSTMENTS, in_force.sheets),
             *cautions.about_builds(run.builds),
         ]
         standings: dict[str, Standing] = {}
 
         def grades() -> Iterator[Grade]:
             for handin in roster.handins:
-                result, adjustment = run.result_of(handin), adjustments.get(handin.key)
+                result, adjustment = run.result_of(handin), adjustments.by_student.get(handin.key)
                 grade = final_grade(handin, result, assignment, adjustment, options.file_times)
                 standings[handin.key] = standing(grade.student, grade.result)
                 yield replace(grade, files=run.file_names[handin.key])
@@ -87,9 +97,10 @@ def grade_class(
         run.forget_the_rest()
         moved = moved_since_last_run(out / outputs.STATE / "grades.json", standings)
         scores = {key: found.score for key, found in standings.items()}
-        filled = fill(gradebook, scores, out / outputs.GRADEBOOK) if gradebook else None
+        unmarked = {key for key, found in standings.items() if found.unmarked}
+        filled = fill(gradebook, scores, out / outputs.GRADEBOOK, unmarked) if gradebook else None
         left_out = None
-        if roster.layout == "Canvas":
+        if (system := system_named(roster.layout)) and system.download.takes_feedback_zip:
             scored = [handin for handin in roster.handins if scores[handin.key] is not None]
             left_out = write_feedback_zip(out, scored, assignment)
     sandbox = graders.profile.sandbox
@@ -115,15 +126,7 @@ def _require_sound_request(suite: Suite, source: Path, out: Path, options: Optio
         require_no_server(suite)
 
 
-def _adjustments_sheet(out: Path, options: Options) -> Path:
-    """A sheet once named is remembered, so that forgetting the flag undoes no extension."""
-    memory, usual = out / outputs.STATE / "adjustments", out / "adjustments.csv"
-    if options.adjustments:
-        if options.adjustments.is_file():
-            write_whole(memory, os.fsencode(options.adjustments.absolute()))
-        return options.adjustments
-    if memory.exists():
-        return Path(os.fsdecode(memory.read_bytes()))
-    if not usual.exists():
-        write_whole(usual, TEMPLATE)
-    return usual
+def _usual_sheet(out: Path) -> Path:
+    if not (path := out / outputs.ADJUSTMENTS).exists():
+        write_whole(path, TEMPLATE)
+    return path

@@ -1,6 +1,5 @@
 """The folder that `grade` writes. Every file is put in place whole."""
 
-import errno
 import fcntl
 import json
 import os
@@ -10,8 +9,8 @@ from pathlib import Path
 
 from letterproof.model.assignment import Assignment, Files
 from letterproof.model.digest import digest
-from letterproof.model.errors import InputError
-from letterproof.model.files import RESULTS_MARK, replacing, shown, write_whole
+from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.files import NO_ROOM, RESULTS_MARK, replacing, shown, write_whole
 from letterproof.model.roster import Grade, SimilarPair
 from letterproof.model.text import spell_raw_bytes
 from letterproof.reports.class_page import ClassPage
@@ -21,6 +20,7 @@ from letterproof.reports.json_result import grade_object
 from letterproof.sandbox.folder import remove_tree
 
 STATE = RESULTS_MARK
+ADJUSTMENTS = "adjustments.csv"
 GRADEBOOK = "gradebook-filled.csv"
 FEEDBACK_ZIP = "canvas-feedback.zip"
 _OUR_NAMES = (
@@ -38,6 +38,22 @@ def require_not_ours(out: Path, original: Path) -> None:
 
 def feedback_file(out: Path, key: str) -> Path:
     return out / "feedback" / f"{key}.txt"
+
+
+@contextmanager
+def naming_full_disk(out: Path) -> Iterator[None]:
+    """Tell a full --out from any other failure, such as a full temporary folder."""
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in NO_ROOM and error.filename
+        if not is_full or not Path(error.filename).resolve().is_relative_to(out.resolve()):
+            raise
+        raise HarnessError(
+            f"there is no room left for --out {shown(out)}: {error.strerror}",
+            "Free some space, or move the folder to another disk. The same command goes on from "
+            "here.",
+        ) from None
 
 
 @contextmanager
@@ -81,7 +97,7 @@ def lay_out(out: Path, key: str, files: Files) -> None:
         try:
             write_whole(folder / name, file.content)
         except OSError as error:  # a name that this disk cannot hold costs only the copy
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if error.errno in NO_ROOM:
                 raise
     write_whole(stamp, contents)
 

@@ -1,150 +1,159 @@
-"""The sheet in which an instructor gives extensions and changes scores."""
+"""The sheets in which staff give extensions, mark manual items and change scores."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from letterproof.courses.extensions import parse_extension
-from letterproof.courses.sheets import Row, Sheet, read_sheet, tidy
+from letterproof.courses.names import StudentNames
+from letterproof.courses.sheets import Row, Sheet, as_heading, read_sheet, tidy
 from letterproof.model.adjustment import Adjustment
 from letterproof.model.assignment import Assignment
-from letterproof.model.errors import InputError, suggest
+from letterproof.model.errors import InputError
 from letterproof.model.roster import Roster
 from letterproof.model.text import inert
 
 _COLUMNS = ("student", "extension", "score", "points", "note")
 _HEADER = ",".join(_COLUMNS)
 TEMPLATE = f"{_HEADER}\n".encode()
+_TO_IGNORE = "A column whose name starts with # is not read."
 
 
-def read_adjustments(path: Path, roster: Roster, assignment: Assignment) -> dict[str, Adjustment]:
-    """By each student's key. Several rows for one student are merged."""
-    sheet = read_sheet(path, _is_header, _HEADER)
-    _check_header(sheet)
-    students = _Students(roster)
-    adjustments: dict[str, Adjustment] = {}
-    for row in sheet.rows:
-        try:
-            cells = _cells(sheet, row)
-            if any(cells.values()):
-                key = students.key_of(cells["student"])
-                new = _adjustment(sheet, cells, assignment)
-                adjustments[key] = _merged(adjustments.get(key, Adjustment()), new)
-        except InputError as error:
-            raise sheet.error(row, inert(error.problem), error.remedy) from None
-    return {key: found for key, found in adjustments.items() if found != Adjustment()}
+@dataclass(frozen=True)
+class Adjustments:
+    by_student: Mapping[str, Adjustment]  # by key
+    sheets: Sequence[Sheet]
+    warnings: Sequence[str]
 
 
-def _is_header(headings: Sequence[str]) -> bool:
-    return "student" in headings
+@dataclass
+class _Entries:
+    """All that the rows say of one student."""
+
+    values: dict[str, Any] = field(default_factory=dict)  # by column
+    places: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
-def _check_header(sheet: Sheet) -> None:
-    """A misspelt column would otherwise be left out of the grades in silence."""
-    for heading in sheet.headings:
-        if heading in _COLUMNS and sheet.headings.count(heading) > 1:
-            raise sheet.error(sheet.header, f'two columns are named "{heading}"', "Keep one.")
-        if heading and heading not in _COLUMNS and not heading.startswith("#"):
-            raise sheet.error(
-                sheet.header,
-                f'unknown column "{inert(heading)}"',
-                f"{suggest(heading, _COLUMNS)}\nA column whose name starts with # is not read.",
+def read_adjustments(paths: Sequence[Path], roster: Roster, assignment: Assignment) -> Adjustments:
+    """Rows for one student combine, in one sheet or several, unless they contradict each other."""
+    columns = _columns(assignment)
+    sheets = [read_sheet(path, lambda row: "student" in row, _HEADER) for path in paths]
+    warnings = [warning for sheet in sheets for warning in _check_header(sheet, columns)]
+    names = StudentNames(roster)
+    students: dict[str, _Entries] = defaultdict(_Entries)
+    for sheet in sheets:
+        for row in sheet.body:
+            try:
+                cells = _filled_cells(sheet, row, columns)
+                name = cells.pop("student", "")
+                # A row that only lists a student may outlive their submission.
+                if cells:
+                    _add(students[names.key_of(name)], sheet, row, cells, assignment)
+            except InputError as error:
+                raise sheet.error(row, inert(error.problem), error.remedy) from None
+    found = {key: _adjustment(entries, assignment) for key, entries in students.items()}
+    return Adjustments({k: a for k, a in found.items() if a != Adjustment()}, sheets, warnings)
+
+
+def _columns(assignment: Assignment) -> dict[str, str]:
+    """Each column's name, by its heading."""
+    columns = {name: name for name in _COLUMNS}
+    for item in assignment.manual:
+        if (heading := as_heading(item.name)) in columns:
+            raise InputError(
+                f'the manual item "{inert(item.name)}" would share a column of adjustments.csv',
+                "Give it another name in assignment.yaml.",
+            )
+        columns[heading] = item.name
+    return columns
+
+
+def _check_header(sheet: Sheet, columns: Mapping[str, str]) -> Iterator[str]:
+    """Yields warnings. A misspelt column would be left out of the grades, so it is an error."""
+    optional = [heading for heading in columns if heading != "student"]
+    for at, heading in enumerate(sheet.headings):
+        name = inert(sheet.header.cell(at))
+        if heading in columns:
+            if sheet.headings.count(heading) > 1:
+                raise sheet.error(sheet.header, f'two columns are named "{name}"', "Keep one.")
+        elif heading and not heading.startswith("#"):
+            annotated = [ours for ours in optional if heading.startswith(f"{ours} ")]  # Style (5)
+            if close := annotated or get_close_matches(heading, optional, n=1, cutoff=0.75):
+                remedy = f'Did you mean "{inert(columns[close[0]])}"?\n{_TO_IGNORE}'
+                raise sheet.error(sheet.header, f'unknown column "{name}"', remedy)
+            yield (
+                f'{sheet.place(sheet.header)}: the column "{name}" is not read.'
+                " Start its name with # if that is what you want."
             )
 
 
-def _cells(sheet: Sheet, row: Row) -> dict[str, str]:
-    cells = dict.fromkeys(_COLUMNS, "")
-    headings = sheet.headings
-    for index, cell in enumerate(row.cells):
-        heading = headings[index] if index < len(headings) else ""
-        if heading == "note":
-            cells[heading] = "\n".join(cell.strip().splitlines())
-        elif heading in cells:
-            cells[heading] = tidy(cell)
-        elif not heading and tidy(cell):
+def _filled_cells(sheet: Sheet, row: Row, columns: Mapping[str, str]) -> dict[str, str]:
+    cells = {}
+    for at, cell in enumerate(row.cells):
+        heading = sheet.headings[at] if at < len(sheet.headings) else ""
+        if not (text := tidy(cell)):
+            continue
+        if not heading:
             raise InputError(
-                f'"{tidy(cell)}" is under no heading',
+                f'"{text}" is under no heading',
                 f"Move it, or put quotes around a cell that holds {sheet.delimiter!r}.",
             )
+        if heading in columns:
+            is_note = heading == "note"
+            cells[columns[heading]] = "\n".join(cell.strip().splitlines()) if is_note else text
     return cells
 
 
-def _adjustment(sheet: Sheet, cells: dict[str, str], assignment: Assignment) -> Adjustment:
-    score, points = (sheet.number(cells[n]) if cells[n] else None for n in ("score", "points"))
-    if score is not None and not 0 <= score <= assignment.points:
-        raise InputError(
-            f"the score {cells['score']} is not between 0 and {assignment.points:g}",
-            'Give the whole new score. Extra credit and deductions go under "points".',
-        )
-    extension = parse_extension(cells["extension"], assignment.due)
-    return Adjustment(extension, score, points or None, cells["note"])
-
-
-def _merged(old: Adjustment, new: Adjustment) -> Adjustment:
-    for column, first, second in (
-        ("extension", old.extension, new.extension),
-        ("score", old.score, new.score),
-        ("points", old.points, new.points),
-    ):
-        # Equal points may be a repeated row, or may be meant to add up.
-        if None not in (first, second) and (first != second or column == "points"):
-            raise InputError(
-                f'an earlier row also fills in "{column}" for this student', "Keep one of the two."
-            )
-    merged = Adjustment(
-        new.extension or old.extension,
-        old.score if new.score is None else new.score,
-        new.points or old.points,
-        "\n".join(dict.fromkeys(filter(None, (old.note, new.note)))),
-    )
-    if merged.score is not None and merged.points:
+def _add(
+    entries: _Entries, sheet: Sheet, row: Row, cells: Mapping[str, str], assignment: Assignment
+) -> None:
+    for column, text in cells.items():
+        if column == "note":
+            entries.notes.append(text)
+        elif (value := _value(sheet, column, text, assignment)) is not None:
+            # Equal points may be a repeated row, or may be meant to add up.
+            if column in entries.values and (entries.values[column] != value or column == "points"):
+                raise InputError(
+                    f'an earlier row, {entries.places[column]}, also fills in "{column}" for '
+                    "this student",
+                    "Keep one of the two.",
+                )
+            entries.values[column] = value
+            entries.places.setdefault(column, sheet.place(row))
+    if {"score", "points"} <= entries.values.keys():
         raise InputError(
             'this student has both "score" and "points"',
-            'Keep one: "score" replaces the score, and "points" changes it.',
+            f'Keep one: "score" ({entries.places["score"]}) replaces the score, and "points" '
+            f"({entries.places['points']}) changes it.",
         )
-    return merged
 
 
-class _Students:
-    def __init__(self, roster: Roster) -> None:
-        self._exact: dict[str, set[str]] = defaultdict(set)
-        self._folded: dict[str, set[str]] = defaultdict(set)
-        for handin in roster.handins:
-            for name in filter(None, (handin.student, handin.id)):
-                self._exact[name].add(handin.key)
-                self._folded[_fold(name)].add(handin.key)
-        self._spelling = {_fold(name): name for name in self._exact}
-        self._for_the_absent = (
-            "add an empty folder or remove the row"
-            if roster.layout == "plain"
-            else f"remove the row and enter the grade in {roster.layout}"
+def _value(sheet: Sheet, column: str, text: str, assignment: Assignment) -> object:
+    """None where the cell asks for no change."""
+    if column == "extension":
+        return parse_extension(text, assignment.due)
+    number = sheet.number(text)
+    if column == "points":
+        return number or None
+    most = next((i.points for i in assignment.manual if i.name == column), assignment.max_score)
+    if not 0 <= number <= most:
+        raise InputError(
+            f'{text} under "{column}" is not between 0 and {most:g}',
+            'Give the points that were earned. Extra credit and deductions go under "points".',
         )
-        self._keys = {handin.key for handin in roster.handins}
-
-    def key_of(self, name: str) -> str:
-        if not name:
-            raise InputError("this row names no student", "Fill in a name or an id.")
-        # grades.csv puts ' before a name that looks like a formula, and names are copied from it.
-        names = (name, name.removeprefix("'"))
-        found = [self._exact.get(n) for n in names] + [self._folded.get(_fold(n)) for n in names]
-        keys = next(filter(None, found), {name} & self._keys)
-        if len(keys) > 1:
-            raise InputError(
-                f'"{name}" could be any of {len(keys)} students',
-                f"Write the student's id, or one of: {', '.join(sorted(keys))}",
-            )
-        if not keys:
-            close = get_close_matches(_fold(name), self._spelling, n=1)
-            guess = f'Did you mean "{inert(self._spelling[close[0]])}"?\n' if close else ""
-            raise InputError(
-                f'no student "{name}" is among the submissions',
-                f"{guess}Write a name or an id as grades.csv has it. For a student who has handed "
-                f"in nothing, {self._for_the_absent}.",
-            )
-        return min(keys)
+    return number
 
 
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("\u2019", "'")
+def _adjustment(entries: _Entries, assignment: Assignment) -> Adjustment:
+    values = entries.values
+    return Adjustment(
+        values.get("extension"),
+        values.get("score"),
+        values.get("points"),
+        "\n".join(dict.fromkeys(entries.notes)),
+        {item.name: values[item.name] for item in assignment.manual if item.name in values},
+    )

@@ -37,6 +37,7 @@ def find_class(
     """
     if layout is not None and layout not in LAYOUTS:
         raise InputError(f'unknown layout "{inert(layout)}"', suggest(layout, LAYOUTS))
+    assignment = _as_one_program(assignment)
     root = folder_tree(path, ignore) if os.path.isdir(path) else _class_zip(path)
     if root.problem:
         raise InputError(f"{shown(path)} {root.problem}", "Check its permissions.")
@@ -60,6 +61,17 @@ def find_class(
         raise InputError(f"{shown(path)} holds no submissions{found}", _EXPECTED)
     handins = sorted(roster.handins, key=lambda h: (natural_key(h.student), natural_key(h.id)))
     return Roster(roster.layout, _with_keys(handins), tuple(unplaced))
+
+
+def _as_one_program(assignment: Assignment) -> Assignment:
+    """A download holds the files of every part, and their real names are told from these."""
+    programs = (assignment, *assignment.parts)
+    return replace(
+        assignment,
+        submit=tuple(dict.fromkeys(name for each in programs for name in each.submit)),
+        provide={name: file for each in programs for name, file in each.provide.items()},
+        build=tuple(word for each in programs for word in (*each.build, *each.run)),
+    )
 
 
 def _recognise(root: Node, assignment: Assignment) -> Roster | None:

@@ -64,8 +64,14 @@ class Sheet:
         content = text.encode(self.encoding, "surrogateescape")
         return {content.decode(page, "replace") for page in _CODE_PAGES}
 
+    def place(self, row: Row) -> str:
+        return f"{shown(self.path)}:{row.line}"
+
     def error(self, row: Row, problem: str, remedy: str) -> InputError:
-        return InputError(f"{shown(self.path)}:{row.line}: {problem}", remedy)
+        return InputError(f"{self.place(row)}: {problem}", remedy)
+
+    def can_hold(self, text: str) -> bool:
+        return text.encode(self.encoding, "ignore").decode(self.encoding) == text
 
     def number(self, cell: str) -> float:
         """With a decimal point or a decimal comma."""
@@ -103,6 +109,24 @@ class Sheet:
         encoding = "utf-8-sig" if self.encoding.startswith("utf") else self.encoding
         return text.getvalue().encode(encoding, "surrogateescape")
 
+    def extended(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> bytes:
+        """The file, with more columns at the right and more rows at the end. No byte is lost."""
+        header = self.header.source.rstrip("\r\n")
+        end = self.header.source[len(header) :]
+        header += "".join(self.delimiter + self._quoted(heading) for heading in headings) + end
+        text = "".join([*(r.source for r in self.above), header, *(r.source for r in self.rows)])
+        if rows and not text.endswith(("\r", "\n")):
+            text += self.line_end
+        for row in rows:
+            gaps = self.delimiter * (len(self.header.cells) + len(headings) - len(row))
+            text += self.delimiter.join(map(self._quoted, row)) + gaps + self.line_end
+        return self.mark + text.encode(self.encoding)
+
+    def _quoted(self, cell: str) -> str:
+        # Any usual delimiter, since the reader finds out which it is by trying each.
+        is_plain = set(cell).isdisjoint(f'",;\t\r\n{self.delimiter}')
+        return cell if is_plain else '"' + cell.replace('"', '""') + '"'
+
     def _with_cell(self, row: Row, column: int, text: str) -> str:
         body = row.source.rstrip("\r\n")
         # Spreadsheets may drop the empty cells at the end of a row.
@@ -119,8 +143,13 @@ def tidy(cell: str) -> str:
     return " ".join(re.sub("[\u200b\u200e\u200f\ufeff]", "", cell).split())
 
 
+def as_heading(cell: str) -> str:
+    """The form in which headings are compared."""
+    return tidy(cell).casefold()
+
+
 def _headings(row: Row) -> list[str]:
-    return [tidy(cell).casefold() for cell in row.cells]
+    return [as_heading(cell) for cell in row.cells]
 
 
 def read_sheet(

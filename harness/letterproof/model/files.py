@@ -1,6 +1,7 @@
 """Reading and writing users' files: any usual encoding in, never half a file out."""
 
 import codecs
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from letterproof.model.errors import InputError
 
 # The folder in which `grade` keeps its state, and by which its output is known.
 RESULTS_MARK = ".letterproof"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 _MARKS = (
     # Each mark, the codec that reads past it, and the codec of what follows it.
     (codecs.BOM_UTF32_LE, "utf-32", "utf-32-le"),
@@ -109,6 +111,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if path.exists():
             partial.chmod(stat.S_IMODE(path.stat().st_mode))
         partial.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM:  # a failed write names no file
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

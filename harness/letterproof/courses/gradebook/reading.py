@@ -44,13 +44,15 @@ def read_gradebook(
     column = _choose_column(export, column_name, assignment.name)
     maximum = _maximum(export, column)
     # Scaling would hide a wrong column, and contradict the score in each student's feedback.
-    points = assignment.points
+    points = assignment.max_score
     if maximum != round(points, 2) and (maximum or not form.takes_extra_credit):
+        is_simple = not (assignment.manual or assignment.parts or assignment.groups)
+        change = f'set "points: {maximum:g}"' if is_simple else "change the rubric"
         raise export.sheet.error(
             column.row,
             f'"{inert(column.heading)}" is out of {maximum:g}, but the assignment is out of '
             f"{points:g}",
-            f'If that is the right column, set "points: {maximum:g}" in assignment.yaml, or make '
+            f"If that is the right column, {change} in assignment.yaml, or make "
             f"it {points:g} in {system} and export the sheet again.",
         )
     handins: dict[int, list[Handin]] = defaultdict(list)
