@@ -1,25 +1,27 @@
 """`import`: pairs of input and output files, as `io: pipe` transcripts."""
 
-import math
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from letterproof.channels.pipe import PIPE, PipeStep
-from letterproof.model.assignment import MB, Limits
+from letterproof.model.assignment import Limits
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, shown, write_whole
-from letterproof.model.text import natural_key, spell_raw_bytes
+from letterproof.model.text import counted, natural_key, spell_raw_bytes
 from letterproof.model.transcript import Transcript
 from letterproof.notation.nodes import LARGEST_FILE
 from letterproof.suite.discovery import assignment_file, is_transcript_name, load_assignment
+from letterproof.suite.feasibility import room_for
 from letterproof.suite.writing import file_yaml
 
 # Where a pair has both, .ans is the answer and .out is what some program printed.
 _ANSWERS = (".ans", ".out")
-_CRLF = (
-    "Some answers end their lines with CRLF, which programs here do not print."
-    " Unless you mean that, convert the files (dos2unix) and import them again."
-)
+_WINDOWS_HABITS = {
+    "lines that end in CRLF": re.compile(rb"\r\n"),
+    "a byte-order mark": re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Imported:
 
 
 def import_pairs(source: Path, out: Path) -> Imported:
-    files, left_out, largest_answer, has_crlf = {}, [], 0, False
+    files, sources, left_out, largest_answer = {}, {}, [], 0
     for name, found in _candidates(source).items():
         answer = next((found[suffix] for suffix in _ANSWERS if suffix in found), None)
         if ".in" not in found or not answer:
@@ -39,17 +41,16 @@ def import_pairs(source: Path, out: Path) -> Imported:
         if len(found) == 3:
             left_out.append(f"{shown(found['.out'])} gives way to {answer.name}")
         printed = read_bytes(answer, LARGEST_FILE)
-        step = PipeStep(read_bytes(found[".in"], LARGEST_FILE), printed)
-        content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=PIPE.name)])
-        if len(content) > LARGEST_FILE:
-            raise InputError(
-                f"{shown(answer)}: its transcript would be over {LARGEST_FILE // MB} MB",
-                "Move that pair away, or shorten it.",
-            )
+        step = PipeStep(typed := read_bytes(found[".in"], LARGEST_FILE), printed)
+        try:
+            content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=PIPE.name)])
+        except InputError as error:
+            problem = f"{shown(answer)}: {error.problem}"
+            raise InputError(problem, "Move that pair away, or shorten it.") from None
         usable = is_transcript_name(f"{Path(name).name}.yaml")
         files[out / f"{name}{'' if usable else '-case'}.yaml"] = content
         largest_answer = max(largest_answer, len(printed))
-        has_crlf = has_crlf or b"\r\n" in printed
+        sources |= {found[".in"]: typed, answer: printed}
     if not files:
         raise InputError(
             f"{shown(source)}: no NAME.in with a NAME.out or NAME.ans beside it",
@@ -60,8 +61,20 @@ def import_pairs(source: Path, out: Path) -> Imported:
             raise InputError(f"{shown(path)} exists", "Remove it, or name another --out.")
     for path, content in files.items():
         write_whole(path, content)
-    advice = [_make_room(out, largest_answer), _CRLF if has_crlf else ""]
+    advice = [_make_room(out, largest_answer), *_windows_warnings(sources)]
     return Imported(len(files), left_out, list(filter(None, advice)))
+
+
+def _windows_warnings(sources: Mapping[Path, bytes]) -> Iterator[str]:
+    """The files are not converted, since such bytes may be what the exercise is about."""
+    for habit, sign in _WINDOWS_HABITS.items():
+        if found := [shown(path) for path, content in sources.items() if sign.search(content)]:
+            others = f" and {counted(len(found) - 1, 'other file')}" if found[1:] else ""
+            yield (
+                f"Found {habit} in {found[0]}{others}. A program is given those bytes, or must"
+                " print them, so a right one may fail. Unless you mean that, convert the files"
+                " (dos2unix) and import them again."
+            )
 
 
 def _candidates(source: Path) -> dict[str, dict[str, Path]]:
@@ -80,7 +93,7 @@ def _candidates(source: Path) -> dict[str, dict[str, Path]]:
 
 def _make_room(out: Path, largest_answer: int) -> str:
     """A right program must not be stopped for printing the answer."""
-    setting = f"limits: {{output: {2 * math.ceil(largest_answer / MB)}}}"
+    setting = f"limits: {{output: {room_for(largest_answer)}}}"
     if not assignment_file(out) and largest_answer > Limits().output:
         write_whole(out / "assignment.yaml", f"{setting}\n".encode())
     elif largest_answer > load_assignment(out).limits.output:

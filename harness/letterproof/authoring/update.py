@@ -16,7 +16,7 @@ from letterproof.judge.patterns import PatternTooSlow
 from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import accepts
 from letterproof.model.assignment import Command, Suite
-from letterproof.model.files import encoded_like, read_text, write_whole
+from letterproof.model.files import encoded_like, read_text, shown, write_whole
 from letterproof.model.results import Difference
 from letterproof.model.text import decode, inert, shorten
 from letterproof.model.transcript import End, Step, Transcript
@@ -26,6 +26,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import assignment_file
 from letterproof.suite.editing import with_setting, with_transcripts
+from letterproof.suite.writing import require_readable
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ def save(suite: Suite, accepted: Iterable[Change]) -> None:
         changed = {change.old.name: change.new for change in group}
         text = with_transcripts(read_text(path, LARGEST_FILE), path, changed)
         contents[path] = encoded_like(path.read_bytes(), text)
+        require_readable(contents[path], shown(path))
     for path, content in contents.items():
         write_whole(path, content)
 

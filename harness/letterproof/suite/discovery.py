@@ -18,6 +18,7 @@ from letterproof.suite.assignments import (
     read_assignment,
     settings_file_in,
 )
+from letterproof.suite.feasibility import require_passable
 from letterproof.suite.rubric import require_sound_groups
 from letterproof.suite.transcripts import read_transcripts
 
@@ -127,6 +128,8 @@ def load_suite(
     _require_cases_in_parts(suite, is_whole=is_whole and not may_be_empty)
     for program in suite.programs:
         _require_unique_names(program.transcripts, folder)
+        for transcript in program.transcripts:
+            require_passable(transcript, program.assignment.limits, folder)
         if not may_be_empty:  # whoever adds cases may not have grouped them yet
             require_sound_groups(program, is_whole=is_whole)
     return _with_names_told_apart(suite) if assignment.parts else suite

@@ -28,6 +28,7 @@ class Edit(NamedTuple):
 def with_transcripts(text: str, path: Path, changed: Mapping[str, Transcript]) -> str:
     """The file with these transcripts, by name, in place of the old."""
     wanted = [changed.get(old.name, old) for old in _read(text, path)[1]]
+    remedy = "Write its anchors and aliases out in full, and try again."
     try:
         # Anchors go first, since an alias that follows its anchor may then need no edit.
         for aliases in (False, True):
@@ -40,12 +41,9 @@ def with_transcripts(text: str, path: Path, changed: Mapping[str, Transcript]) -
             text = _apply(text, edits)
         if list(map(_meaning, _read(text, path)[1])) == list(map(_meaning, wanted)):
             return text
-    except InputError:
-        pass
-    raise InputError(
-        f"{shown(path)}: cannot be changed in place, and was left as it is",
-        "Write its anchors and aliases out in full, and try again.",
-    )
+    except InputError as error:
+        remedy = f"The changed file would be refused: {error}"
+    raise InputError(f"{shown(path)}: cannot be changed in place, and was left as it is", remedy)
 
 
 def without_transcripts(text: str, path: Path, names: Sequence[str]) -> str:

@@ -1,10 +1,20 @@
 """Transcripts as YAML."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from letterproof.channels.base import Channel
 from letterproof.channels.registry import channel_of
+from letterproof.model.assignment import MB
+from letterproof.model.errors import InputError
+from letterproof.model.files import encoding_of
 from letterproof.model.transcript import Step, Transcript
+from letterproof.notation.nodes import (
+    LARGEST_FILE,
+    MOST_VALUES,
+    parse_documents,
+    without_collection,
+)
 from letterproof.notation.quoting import one_line, quoted, value
 from letterproof.suite.transcript_keys import OPTIONAL_KEYS
 
@@ -47,6 +57,21 @@ def _optional_keys(transcript: Transcript, follows_steps: bool) -> list[str]:
 
 
 def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
-    """A whole file, with the comment at its top."""
+    """A whole file, with the comment at its top. One too large to read again is refused."""
     header = "".join(f"# {line}\n" for line in comment.splitlines())
-    return (header + "---\n".join(map(transcript_yaml, transcripts))).encode()
+    content = (header + "---\n".join(map(transcript_yaml, transcripts))).encode()
+    require_readable(content, "the transcript file")
+    return content
+
+
+def require_readable(content: bytes, what: str) -> None:
+    """Refuse to write what we would refuse to read."""
+    remedy = "Nothing was written. Keep fewer cases in one file, or let them print less."
+    if len(content) > LARGEST_FILE:
+        raise InputError(f"{what} would be over {LARGEST_FILE // MB} MB", remedy)
+    if len(content) > MOST_VALUES:  # no smaller file can hold that many
+        try:
+            with without_collection():
+                parse_documents(content.decode(encoding_of(content)), Path(what))
+        except InputError:
+            raise InputError(f"{what} would hold over {MOST_VALUES:,} values", remedy) from None

@@ -1,6 +1,5 @@
 """Why a sleeping task sleeps, from the system call that it is in."""
 
-import ctypes
 import os
 import platform
 import re
@@ -8,7 +7,6 @@ import select
 import stat
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from letterproof.sandbox.tasks import Task, read
@@ -26,7 +24,6 @@ _TIMEOUT_POINTER = {"select": 4, "ppoll": 2, "futex": 3, "sigtimedwait": 2, "epo
 _TIMEOUT_MILLISECONDS = {"poll": 2, "epoll": 3}
 _MOST_DESCRIPTORS = 1024
 _DEV_TTY = os.makedev(5, 0)
-_libc = ctypes.CDLL(None)
 
 
 class Call(NamedTuple):
@@ -72,25 +69,6 @@ class Call(NamedTuple):
     def _memory(self, address: int, size: int) -> bytes:
         with open(f"{self.folder}/mem", "rb", buffering=0) as memory:
             return os.pread(memory.fileno(), size, address)
-
-
-@contextmanager
-def as_owner_of(task: Task) -> Iterator[None]:
-    """Root in a container may not inspect another user's task, but that user may."""
-    try:
-        owner = os.stat(task.folder) if os.geteuid() == 0 else None
-    except OSError:
-        owner = None
-    if not owner or not owner.st_uid:
-        yield
-        return
-    _libc.setfsgid(owner.st_gid)
-    _libc.setfsuid(owner.st_uid)
-    try:
-        yield
-    finally:
-        _libc.setfsuid(0)
-        _libc.setfsgid(os.getegid())
 
 
 def current_call(task: Task) -> Call:

@@ -12,14 +12,10 @@ from enum import Enum, auto
 from functools import cache
 
 from letterproof.channels.terminal.pty import Terminal
-from letterproof.channels.terminal.system_calls import as_owner_of, current_call
-from letterproof.sandbox.tasks import Descendants, Task, read
+from letterproof.channels.terminal.system_calls import current_call
+from letterproof.languages.machine import HOUSEKEEPING_THREADS
+from letterproof.sandbox.tasks import Descendants, Task, as_owner_of, read
 
-# The JVM's own threads wake on timers, but never print.
-_HOUSEKEEPING = (
-    b"VM Thread", b"VM Periodic", b"C1 Compiler", b"C2 Compiler", b"Sweeper thread",
-    b"Monitor Deflati", b"Common-Cleaner", b"G1 ", b"Service Thread",
-)  # fmt: skip
 _GLANCES = 12
 
 
@@ -75,15 +71,15 @@ class Observer:
     def stance(self) -> Stance:
         pending = self._terminal.has_pending_input()
         tasks = self._descendants.scan()
-        own = [task for task in tasks if not task.name.startswith(_HOUSEKEEPING)]
+        own = [task for task in tasks if not task.name.startswith(HOUSEKEEPING_THREADS)]
         stirred, self._last_scan = own != self._last_scan, own
         if not tasks:
             return Stance.BUSY
         if not all(task.rests for task in tasks):
-            with as_owner_of(tasks[0]):
+            with as_owner_of(tasks[0].folder):
                 blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
             return Stance.BUSY if blocks else Stance.RESTLESS
-        with as_owner_of(tasks[0]):
+        with as_owner_of(tasks[0].folder):
             calls = {task: current_call(task) for task in tasks if task.state == b"S"}
             reads = self._terminal.is_being_read() or any(
                 call.watches(self._terminal.device) for call in calls.values()
