@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from letterproof.check.intake import load_submission
-from letterproof.languages.c.crashes import CrashFinder, rebuilding
-from letterproof.languages.c.crashes.signals import meaning
+from letterproof.languages import preparing
+from letterproof.languages.crashes import CrashFinder
 from letterproof.languages.preparing import prepare
+from letterproof.languages.signals import meaning
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint, Verdict
 from letterproof.runner.cases import run_case
@@ -178,7 +179,7 @@ def test_the_assignments_own_options_are_kept_unless_they_are_in_the_way(host):
     assert marked(source) in hint(host, {"a.c": source}, settings)
 
 
-def test_make_is_replaced_by_what_it_compiled(host):
+def test_a_build_by_make_is_repeated_with_the_sanitizers(host):
     need("make")
     helper = "int half(int n) {\nreturn n / (n - SEVEN); /*!*/\n}\n"
     files = {
@@ -197,17 +198,18 @@ def test_a_provided_file_is_not_the_students(host):
 
 
 def test_a_failed_rebuild_is_tried_once(host, monkeypatch):
-    builds, build = [], rebuilding.build
-    monkeypatch.setattr(rebuilding, "build", lambda *given: builds.append(given) or build(*given))
     source = program(NULL, "#ifdef __SANITIZE_ADDRESS__\n#error\n#endif")
     finder, transcript, signal_name = crashed(host, {"a.c": source})
+    builds, build = [], preparing.build
+    monkeypatch.setattr(preparing, "build", lambda *given: builds.append(given) or build(*given))
     assert {finder.hint(transcript, signal_name).text for _ in range(2)} == {meaning("SIGSEGV")}
     assert len(builds) == 1
 
 
 def test_a_compiler_that_has_gone_is_no_error(host, monkeypatch):
     finder, transcript, signal_name = crashed(host, {"a.c": program(NULL)})
-    monkeypatch.setattr(shutil, "which", lambda _: None)
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    monkeypatch.setattr(host, "_found", {})
     assert finder.hint(transcript, signal_name).text == meaning("SIGSEGV")
 
 

@@ -246,8 +246,7 @@ def test_a_build_by_make(result):
     settings["run"] = ("./a",)
     files = {"a.c": 'typedef int T;\n#include "part.c"' + MAIN, "part.c": "T g;\n"}
     assert_broken(result(NO_GLOBALS, files, **settings), "g (part.c, line 1)")
-    found = result(NO_GLOBALS, {"a.c": "const int n = N;" + MAIN}, **settings)
-    assert_unchecked(found, "a.c does not compile on its own")
+    assert_holds(result(NO_GLOBALS, {"a.c": "const int n = N;" + MAIN}, **settings))
 
 
 def test_long_lists_are_capped(result):
@@ -262,8 +261,14 @@ def test_python_is_decided_only_where_it_is_plain(result):
     assert_broken(result(NO_GLOBALS, {"a.py": changed}), "n (a.py, line 4)")
     assert_unchecked(result(NO_GLOBALS, {"a.py": "LEGS = 6\n"}), "LEGS (a.py, line 1)")
     assert_unchecked(result(NO_GLOBALS, {"a.py": "(" * 500}), "cannot be read as Python")
-    assert_unchecked(result(forbid("eval"), {"a.py": clean}), "C or C++")
-    assert_unchecked(result(NO_WARNINGS, {"a.py": clean}), "no compiler")
+
+
+def test_a_language_that_has_no_rules_says_so(results):
+    rules = [NO_GLOBALS, forbid("eval"), NO_WARNINGS]
+    shared, forbidden, warned = results(rules, {"a.sh": "#!/bin/sh\n"}, run=("./a.sh",))
+    assert_unchecked(shared, "does not cover this language")
+    assert_unchecked(forbidden, "does not cover this language")
+    assert_unchecked(warned, "no compiler")
 
 
 def test_one_compilation_serves_all_rules_and_needs_no_dwarf(results, monkeypatch):
@@ -422,11 +427,11 @@ def test_a_cut_log_never_passes(result):
 def test_java(results):
     need("javac")
     source = "class A { public static void main(String[] a) {\njava.util.List raw = null; } }"
-    warned, unchecked = results(
+    warned, shared = results(
         [NO_WARNINGS, NO_GLOBALS], {"A.java": source}, build="javac -Xlint A.java"
     )
     assert_broken(warned, "(A.java, line 2)")
-    assert_unchecked(unchecked, "C or C++")
+    assert_holds(shared)
 
 
 def test_only_listed_files(result):

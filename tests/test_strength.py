@@ -176,7 +176,7 @@ def test_what_cannot_be_mutated_is_refused(source):
     compiled("int main(void) { return 0; }")
     done = cli("strength", suite_of(THIRTY), source)
     assert done.returncode == 2
-    assert "in C or Python" in done.stderr
+    assert "in C, C++, Java or Python" in done.stderr
 
 
 def test_without_a_sandbox_it_refuses(tmp_path):

@@ -7,15 +7,14 @@ from pathlib import Path, PurePosixPath
 from letterproof.check.file_names import files_of_part, misnamed_files
 from letterproof.courses.listing import folder_tree, handin_of
 from letterproof.courses.reading import read_files, read_zip
-from letterproof.languages.commands import SOURCE_SUFFIXES
+from letterproof.languages.machine import HEADER_SUFFIXES, MARKER_FILES, SOURCE_SUFFIXES
+from letterproof.languages.registry import language_of
 from letterproof.model.assignment import Assignment, File, Files
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, shown
 from letterproof.model.roster import Handin
 from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION, Submission
 from letterproof.model.text import inert
-
-_HEADER_SUFFIXES = (".h", ".hh", ".hpp")
 
 
 def load_submission(path: Path, assignment: Assignment) -> Submission:
@@ -136,11 +135,14 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
     if any(file.content for file in files.values()):
         files = {n: f for n, f in files.items() if f.content or _matters_empty(n, assignment)}
     for name, file in files.items():
-        is_source = name in assignment.submit or name.endswith(SOURCE_SUFFIXES + _HEADER_SUFFIXES)
+        is_source = name in assignment.submit or name.endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES)
         if is_source and (content := _as_utf8(file.content)) != file.content:
             files[name] = replace(file, content=content)
             if (encoding := encoding_of(file.content)) != "utf-8-sig":
                 notes.append(f"{name} was saved as {encoding[:6].upper()}, and was read as such.")
+        elif converted := _from_code_page(name, file.content, assignment):
+            files[name] = replace(file, content=converted)
+            notes.append(f"{name} is not UTF-8, and was read as Windows-1252.")
     return Submission(files, _problem(files, assignment), tuple(notes), misnamed)
 
 
@@ -157,7 +159,7 @@ def share_of(submission: Submission, part: Assignment) -> Submission:
 def _matters_empty(name: str, assignment: Assignment) -> bool:
     """Under handin, an empty file is how a student withdraws one. As source it would be built."""
     named = name in assignment.submit + assignment.build + assignment.run
-    return named or PurePosixPath(name).name == "__init__.py" or not name.endswith(SOURCE_SUFFIXES)
+    return named or PurePosixPath(name).name in MARKER_FILES or not name.endswith(SOURCE_SUFFIXES)
 
 
 def _as_utf8(content: bytes) -> bytes:
@@ -167,6 +169,17 @@ def _as_utf8(content: bytes) -> bytes:
     except UnicodeDecodeError:
         return content
     return content if "\0" in text else text.encode()
+
+
+def _from_code_page(name: str, content: bytes, assignment: Assignment) -> bytes | None:
+    """The source in UTF-8, if it is not that and would be refused for it."""
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        language = language_of([name])
+        if language and b"\0" not in content and language.reads_only_utf8(content, assignment):
+            return content.decode("cp1252", errors="replace").encode()
+    return None
 
 
 def _unwrapped(files: Files, assignment: Assignment) -> dict[str, File]:

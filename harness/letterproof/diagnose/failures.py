@@ -8,7 +8,7 @@ from functools import cache, partial
 from letterproof.channels.registry import channel_of
 from letterproof.diagnose.input_habits import input_habit
 from letterproof.judge.causes import alike
-from letterproof.languages.c.crashes import CrashFinder
+from letterproof.languages.crashes import CrashFinder
 from letterproof.languages.preparing import Prepared
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import HarnessError

@@ -1,22 +1,17 @@
 """Hints about how a program reads, found by playing it again with slightly different input."""
 
-import re
 from dataclasses import replace
 
 from letterproof.channels.play import play
-from letterproof.languages.c.syntax import without_comments
-from letterproof.languages.commands import C_SUFFIXES, CPP_SUFFIXES
+from letterproof.languages.registry import language_of
 from letterproof.model.assignment import Files
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Hint
-from letterproof.model.text import decode, inert
+from letterproof.model.text import inert
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Transcript
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
-_SCANF_ENDING_IN_SPACE = re.compile(
-    r'\b(?:scanf\s*\(|fscanf\s*\(\s*stdin\s*,)\s*("(?:\\.|[^"\\\n]){1,60}?(?:\\[nt]| )")\s*[,)]'
-)
 _LATE_PROMPT = Hint(
     "buffered-prompt",
     "The prompt shows only after the program has read its input, so it is stuck in a buffer"
@@ -76,15 +71,7 @@ def input_habit(
 
 
 def _waits_for_more(sources: Files) -> Hint:
-    for name, file in sources.items():
-        if name.endswith(C_SUFFIXES + CPP_SUFFIXES):
-            code = without_comments(decode(file.content), keep_literals=True)
-            if match := _SCANF_ENDING_IN_SPACE.search(code):
-                line = code.count("\n", 0, match.start()) + 1
-                return Hint(
-                    "waits-for-more",
-                    f"The program waits for more input before it answers: the scanf format"
-                    f" {inert(match[1])} ({inert(name)}, line {line}) ends in whitespace, which"
-                    " makes scanf read on until you type something else.",
-                )
-    return Hint("waits-for-more", "The program waits for more input before it answers this line.")
+    language = language_of(sources)
+    found = language.greedy_read(sources) if language else None
+    cause = f": {inert(found[1])}" if found else " this line"
+    return Hint("waits-for-more", f"The program waits for more input before it answers{cause}.")

@@ -1,18 +1,26 @@
-"""What the languages need from the machine that runs them, as plain data."""
+"""All the languages' facts together, as plain data for the layers that know no language."""
 
-TOOLS = (
-    "gcc", "g++", "cc", "c++", "clang", "clang++", "make", "cmake", "ninja",
-    "java", "javac", "python3", "node", "sh",
-)  # fmt: skip
-# Patterns, from the root of the file system.
-READABLE = ("etc/java*", "etc/crypto-policies", "etc/python3*", "etc/php*")
-PINNED_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
-DROPPED_ENVIRONMENT = (
-    "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS",
-    "PYTHONUNBUFFERED", "PYTHONIOENCODING",
-)  # fmt: skip
-# How the names begin of a runtime's own threads, which wake on timers but never print.
-HOUSEKEEPING_THREADS = (
-    b"VM Thread", b"VM Periodic", b"C1 Compiler", b"C2 Compiler", b"Sweeper thread",
-    b"Monitor Deflati", b"Common-Cleaner", b"G1 ", b"Service Thread",
-)  # fmt: skip
+from letterproof.languages.facts import all_facts
+
+FACTS = all_facts()
+_TITLES = [title for facts in FACTS for title in facts.titles]
+ANY_LANGUAGE = f"{', '.join(_TITLES[:-1])} or {_TITLES[-1]}"
+TRIALS = {trial.file: trial for facts in FACTS for trial in facts.trials}
+SOURCE_SUFFIXES = tuple(suffix for facts in FACTS for suffix in facts.suffixes)
+HEADER_SUFFIXES = tuple(suffix for facts in FACTS for suffix in facts.headers)
+FOUND_BY_NAME = tuple(suffix for facts in FACTS for suffix in facts.found_by_name)
+MARKER_FILES = tuple(name for facts in FACTS for name in facts.marker_files)
+# Programs in these can be handed in too, given `build` and `run`.
+OTHER_SUFFIXES = (".js", ".sh", ".go", ".rs")
+
+PACKAGES = {"make": "make", "cmake": "cmake", "ninja": "ninja-build", "node": "nodejs"}
+PACKAGES |= {tool: package for facts in FACTS for tool, package in facts.packages.items()}
+TOOLS = (*PACKAGES, "sh")
+READABLE = (*(pattern for facts in FACTS for pattern in facts.readable), "etc/php*")
+PINNED_ENVIRONMENT = {n: v for facts in FACTS for n, v in facts.pinned_environment.items()}
+DROPPED_ENVIRONMENT = tuple(name for facts in FACTS for name in facts.dropped_environment)
+HOUSEKEEPING_THREADS = tuple(name for facts in FACTS for name in facts.housekeeping_threads)
+
+# For the comments of a new assignment.yaml.
+EXAMPLE_SOURCE = "main.c"
+EXAMPLE_BUILD = "gcc -Wall main.c -o main"

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from shutil import which
 
+from letterproof.languages.machine import PACKAGES, TRIALS
+from letterproof.languages.projects import project_builds
 from letterproof.model.assignment import Assignment
 from letterproof.model.text import decode
 
 _PACKAGE_OF_TOOL = {
-    **{name: name for name in ("gcc", "g++", "clang", "make", "cmake", "python3", "pkg-config")},
-    **{name: name for name in ("bison", "flex", "ruby", "valgrind")},
-    **dict.fromkeys(("java", "javac", "jar"), "default-jdk-headless"),
+    **PACKAGES,
+    **{name: name for name in ("bison", "flex", "pkg-config", "ruby", "valgrind")},
     **dict.fromkeys(("ar", "as", "ld", "ranlib", "strip"), "binutils"),
-    "cc": "gcc", "c++": "g++", "clang++": "clang", "ninja": "ninja-build", "node": "nodejs",
-    "php": "php-cli", "python": "python-is-python3",
+    "jar": PACKAGES["javac"], "php": "php-cli", "python": "python-is-python3",
 }  # fmt: skip
 _PACKAGE_OF_LIBRARY = {
     **dict.fromkeys(("c", "m", "dl", "pthread", "rt", "util"), "libc6-dev"),
@@ -64,8 +64,11 @@ def needs_of(assignment: Assignment) -> Needs:
         *(_PACKAGE_OF_TOOL.keys() & re.findall(r"(?<![\w.-])[\w+-]+(?![\w./])", text)),
     }
     may_be_any_language = not assignment.submit and not assignment.run
-    if may_be_any_language or any(name.endswith(".java") for name in assignment.submit):
-        tools.add("javac")
+    for trial in TRIALS.values():
+        if may_be_any_language or any(name.endswith(trial.suffixes) for name in assignment.submit):
+            tools.add(trial.tool)
+    if not assignment.build:
+        tools.update(tool for tool, _ in project_builds([*assignment.submit, *assignment.provide]))
     libraries = {name.lower() for name in _LIBRARY.findall(text)} - {"threads"}
     return Needs(
         {tool: _PACKAGE_OF_TOOL.get(tool) for tool in sorted(tools - _ON_EVERY_SYSTEM)},

@@ -2,15 +2,22 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from letterproof.languages.commands import (
-    SOURCE_SUFFIXES,
-    UnclearSubmission,
-    commands_for,
-    program_for,
+from letterproof.languages.building import build
+from letterproof.languages.commands import expanded, program_for
+from letterproof.languages.entry_points import UnclearSubmission, names_in_play
+from letterproof.languages.machine import ANY_LANGUAGE, SOURCE_SUFFIXES
+from letterproof.languages.projects import (
+    is_leftover,
+    is_project_build,
+    is_project_file,
+    project_builds,
 )
-from letterproof.languages.tools import build, tool_version
+from letterproof.languages.registry import language_compiled_by, language_of, language_run_by
+from letterproof.languages.shims import Compilation, Flags
+from letterproof.languages.tools import tool_version
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Build
@@ -18,42 +25,154 @@ from letterproof.model.submission import BINARY_MARKS, Submission
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
+_NEED_THE_USUAL_BUILD = ("./a.out", "java")
+_NO_SOURCE = f"no {ANY_LANGUAGE} source file was handed in"
+
 
 @dataclass(frozen=True)
 class Prepared:
     program: Program | None  # None if the build failed
     build: Build | None = None
-    compiler: str | None = None
-    build_command: Command = ()
+    compiler: str | None = None  # its version
     sources: Files = field(default_factory=dict)  # the folder as the build found it
+    language: str = ""  # a key of `languages()`; empty for an executable or another language
+    build_command: Command = ()
+    run_command: Command = ()  # before the language's launch adds to it
+    compilations: tuple[Compilation, ...] = ()
 
 
 def prepare(host: Host, assignment: Assignment, submission: Submission) -> Prepared:
+    """Build a submission, and find what to run. Raises UnclearSubmission."""
     if submission.executable:
         files = {**assignment.provide, **submission.files}
         return Prepared(program_for((f"./{submission.executable}",), assignment, files))
     # An old binary beside the source must never be what is graded.
-    own = {n: f for n, f in submission.files.items() if not f.content.startswith(BINARY_MARKS)}
-    build_command, run = commands_for(assignment, {**own, **assignment.provide})
-    target = os.path.normpath(run[0]) if run[0].startswith("./") else None
-    if build_command and target and target not in assignment.submit:
-        own.pop(target, None)
+    own = {
+        name: file
+        for name, file in submission.files.items()
+        if not file.content.startswith(BINARY_MARKS) and not is_leftover(name)
+    }
     sources = {**own, **assignment.provide}
-    if not build_command:
-        named = [target, *(word for word in run[1:] if word.endswith(SOURCE_SUFFIXES))]
-        for name in filter(None, named):
-            if not os.path.isabs(name) and os.path.normpath(name) not in sources:
-                raise UnclearSubmission(f"{name} is missing")
-        if target:  # a script loses its mode on the way through a zip
-            sources[target] = replace(sources[target], executable=True)
-        return Prepared(program_for(run, assignment, sources), sources=sources)
-    compiler = tool_version(host, build_command[0])
-    outcome, built = build(host, build_command, sources)
-    own_makefile = any("makefile" in name.lower() for name in own if name not in assignment.provide)
-    if not own_makefile and re.search(r"(?m)^make.* Error 127$", outcome.log):
+    run = assignment.run
+    if assignment.build:
+        return _prepared(host, assignment, sources, expanded(assignment.build, sources))
+    if not run or run[0] in _NEED_THE_USUAL_BUILD:
+        return _by_a_usual_build(host, assignment, sources)
+    if (target := _target(run)) and target not in sources:
+        return _as_a_project(host, assignment, sources) or _unbuilt(assignment, sources, run)
+    return _unbuilt(assignment, sources, run)
+
+
+def rebuild(
+    host: Host,
+    assignment: Assignment,
+    prepared: Prepared,
+    *,
+    added: Command = (),
+    dropped: Collection[str] = (),
+    edited: Files | None = None,
+) -> Prepared:
+    """The same build and entry point again, with some files replaced or added.
+
+    Each run of the language's compiler gains the flags `added`, and loses those that match the
+    shell patterns `dropped`. A later rebuild of the result keeps the files, but not the flags.
+    """
+    sources = {**prepared.sources, **(edited or {})}
+    outcome = None
+    files: Files = sources
+    if prepared.build_command:
+        flags = Flags(prepared.language, added, tuple(dropped))
+        built = build(host, prepared.build_command, sources, flags)
+        outcome, files = built.outcome, built.files
+    run = prepared.run_command
+    works = run and (outcome is None or outcome.ok) and _target(run) in (None, *files)
+    program = program_for(run, assignment, files) if works else None
+    return replace(prepared, program=program, build=outcome, sources=sources)
+
+
+def _by_a_usual_build(host: Host, assignment: Assignment, sources: Files) -> Prepared:
+    names = names_in_play(assignment, sources)
+    if not (language := language_of(names)):
+        raise UnclearSubmission(_NO_SOURCE)
+    if not (command := language.usual_build(names)):
+        run = assignment.run or language.entry_point(assignment, sources, sources)
+        return _unbuilt(assignment, sources, run)
+    prepared = _prepared(host, assignment, sources, command)
+    if prepared.program:
+        return prepared
+    if project := _as_a_project(host, assignment, sources):
+        return project
+    for command in language.other_builds(host, names, sources):
+        # The student's files may be left out, but never the instructor's.
+        if all(name in command for name in prepared.build_command if name in assignment.provide):
+            prepared = _prepared(host, assignment, sources, command)
+            if prepared.program:
+                break
+    return prepared
+
+
+def _as_a_project(host: Host, assignment: Assignment, sources: Files) -> Prepared | None:
+    """None unless a Makefile or the like gets as far as a compiler."""
+    names = names_in_play(assignment, sources)
+    if not assignment.submit and language_of(assignment.provide):
+        names = list(assignment.provide)  # a student's own project could leave those sources out
+    for tool, command in project_builds(names):
+        host.find(tool)
+        if (prepared := _prepared(host, assignment, sources, command)).compilations:
+            return prepared
+    return None
+
+
+def _unbuilt(assignment: Assignment, sources: Files, run: Command) -> Prepared:
+    target = _target(run)
+    for name in filter(None, [target, *(w for w in run[1:] if w.endswith(SOURCE_SUFFIXES))]):
+        if not os.path.isabs(name) and os.path.normpath(name) not in sources:
+            raise UnclearSubmission(f"{name} is missing")
+    sources = _with_executable(sources, target)
+    language = language_run_by(run) or language_of(run) or language_of(sources)
+    name = language.facts.name if language else ""
+    program = program_for(run, assignment, sources)
+    return Prepared(program, sources=sources, language=name, run_command=run)
+
+
+def _prepared(host: Host, assignment: Assignment, sources: Files, command: Command) -> Prepared:
+    run = assignment.run
+    if not run and "-o" in command[:-1]:
+        run = (os.path.join(".", command[command.index("-o") + 1]),)
+    target = _target(run or ("./a.out",))
+    if target not in (*assignment.submit, *assignment.provide):
+        sources = {name: file for name, file in sources.items() if name != target}
+    sources = _with_executable(sources, _target(command))
+    built = build(host, command, sources)
+    outcome = built.outcome
+    if re.search(r"(?m)^make.* Error 127$", outcome.log) and all(
+        name in assignment.provide for name in filter(is_project_file, sources)
+    ):
         raise HarnessError("the provided Makefile needs a missing program", outcome.log[-300:])
+    tool = (built.compilations[0].command if built.compilations else command)[0]
+    language = language_compiled_by(tool) or (run and language_run_by(run))
+    language = language or language_of(names_in_play(assignment, sources))
+    if not run:
+        if not language:
+            raise UnclearSubmission(_NO_SOURCE)
+        run = language.entry_point(assignment, sources, built.files) if outcome.ok else ()
     # Under any other build, a missing program is a mistake in the assignment's own commands.
-    if outcome.ok and target and target not in built and build_command[0] == "make":
-        outcome = replace(outcome, ok=False, log=f"{outcome.log}The build made no {run[0]}.\n")
-    program = program_for(run, assignment, built) if outcome.ok else None
-    return Prepared(program, outcome, compiler, build_command, sources)
+    if outcome.ok and is_project_build(command) and _target(run) not in (None, *built.files):
+        error = f"The build made no {run[0]}."
+        outcome = replace(outcome, ok=False, log=f"{outcome.log}{error}\n", error=error)
+    program = program_for(run, assignment, built.files) if outcome.ok else None
+    name = language.facts.name if language else ""
+    version = tool_version(host, tool)
+    return Prepared(program, outcome, version, sources, name, command, run, built.compilations)
+
+
+def _target(command: Command) -> str | None:
+    """The file that a command starts, if it lies in the working folder."""
+    return os.path.normpath(command[0]) if command and command[0].startswith("./") else None
+
+
+def _with_executable(files: Files, name: str | None) -> Files:
+    """A script loses its mode on the way through a zip."""
+    if name is None or name not in files:
+        return files
+    return {**files, name: replace(files[name], executable=True)}

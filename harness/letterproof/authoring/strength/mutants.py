@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from letterproof.languages.c.mutation import c_edits
-from letterproof.languages.edits import Edit
-from letterproof.languages.python.mutation import compiles, python_edits
+from letterproof.languages.entry_points import names_in_play
+from letterproof.languages.mutation import Edit, edits
+from letterproof.languages.projects import is_leftover
+from letterproof.languages.registry import language_of, language_of_file
 from letterproof.model.assignment import Assignment, Files
 from letterproof.model.submission import Submission
 from letterproof.model.text import decode
@@ -36,8 +37,9 @@ class Mutant:
 
     @property
     def has_syntax_error(self) -> bool:
-        """Python has no build, so such a mutant would fail a case and pass for caught."""
-        return self.file.endswith(".py") and not compiles(self.content)
+        """Where there is no build, such a mutant would fail a case and pass for caught."""
+        language = language_of_file(self.file)
+        return language is not None and not language.is_valid(self.content)
 
     def planted_in(self, solution: Submission) -> Submission:
         file = replace(solution.files[self.file], content=self.content)
@@ -45,20 +47,25 @@ class Mutant:
 
 
 def files_to_mutate(files: Files, assignment: Assignment) -> list[str]:
-    """What a student would write. Beside C, a Python file is a tool and not the program."""
-    names = sorted(set(assignment.submit or files) - set(assignment.provide))
-    if any(name.endswith(".c") for name in (*names, *assignment.provide)) and (
-        c_files := [name for name in names if name.endswith((".c", ".h"))]
-    ):
-        return c_files
-    return [name for name in names if name.endswith(".py") and compiles(files[name].content)]
+    """What a student would write, in the program's language."""
+    names = names_in_play(assignment, {**files, **assignment.provide})
+    if not (language := language_of(names)):
+        return []
+    return [
+        name
+        for name in names
+        if name not in assignment.provide and not is_leftover(name)
+        if language_of_file(name) is language and language.is_valid(files[name].content)
+    ]
 
 
 def mutants_of(file: str, source: bytes) -> list[Mutant]:
     """In source order, and no two alike."""
-    edits = python_edits(source) if file.endswith(".py") else c_edits(source)
+    language = language_of_file(file)
+    grammar = language.grammar() if language else None
+    found = edits(grammar, file, source) if grammar else ()
     distinct: dict[bytes, Mutant] = {}
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.text)):
+    for edit in sorted(found, key=lambda edit: (edit.start, edit.end, edit.text)):
         mutant = Mutant(file, source, edit)
         if (content := mutant.content) != source:
             distinct.setdefault(sha256(content).digest(), mutant)

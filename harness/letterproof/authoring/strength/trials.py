@@ -11,6 +11,7 @@ from letterproof.check.jobs import Job, check_all
 from letterproof.check.reference import graded_cases
 from letterproof.check.secrets import view_for
 from letterproof.check.submission import check_submission
+from letterproof.languages.machine import ANY_LANGUAGE
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
@@ -86,13 +87,13 @@ def measure(
 
 
 def _all_mutants(suite: Suite, source: Path, solution: Submission) -> list[Mutant]:
-    remedy = "Name the source of a right solution in C or Python: a file or a folder."
+    remedy = f"Name the source of a right solution in {ANY_LANGUAGE}: a file or a folder."
     if solution.problem:
         raise InputError(f"{shown(source)}: {solution.problem}", remedy)
     names = [] if solution.executable else files_to_mutate(solution.files, suite.assignment)
     mutants = [m for name in names for m in mutants_of(name, solution.files[name].content)]
     if not mutants:
-        raise InputError(f"{shown(source)} has no valid C or Python code to mutate", remedy)
+        raise InputError(f"{shown(source)} has no valid code to mutate", remedy)
     return mutants
 
 

@@ -1,5 +1,6 @@
 """Pinning the time that a C or C++ program sees."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from letterproof.model.errors import HarnessError
+
+
+def seeds_from_clock(binary: bytes) -> bool:
+    """Whether a compiled program seems to seed its dice from the time."""
+    return bool(re.search(rb"\0srand(om|48)?\0", binary)) and b"time\0" in binary
 
 
 @cache

@@ -4,12 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 
-from letterproof.languages.rules.authorship import Authorship
-from letterproof.languages.rules.findings import CannotCheck, Finding, Place
-from letterproof.model.results import Build
+from letterproof.languages.building import COLOUR, CUT_MARK
+from letterproof.languages.findings import CannotCheck, Finding, Place
+from letterproof.languages.subject import Subject
 from letterproof.model.text import encode
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _LINKER = r"(?:\S*[/-])?ld(?:\.\w+)?: "
 # FILE:LINE[:COLUMN] from a compiler, FILE:(SECTION+OFFSET) from the linker, or the linker alone.
 # A warning with no place, such as one about an option, is not the student's doing.
@@ -19,20 +18,18 @@ _WARNING = re.compile(
 )
 _QUOTED_SOURCE = re.compile(r"\s|\d+ \|")
 _JAVAC_MESSAGE = re.compile(r"[^:]*\.java:\d+: (?:warning|error): ")
-_CUT_MARK = "[…]"
 
 
-def warnings_in(build: Build | None, authorship: Authorship) -> list[Finding]:
-    if build is None:
-        raise CannotCheck("no compiler builds this program")
-    lines = _COLOUR.sub("", build.log).split("\n")
+def warnings_in(log: str, subject: Subject) -> list[Finding]:
+    """The warnings in a compiler's log, but for those about provided files."""
+    lines = COLOUR.sub("", log).split("\n")
     found = []
     for warning in filter(None, map(_WARNING.fullmatch, _messages(lines))):
-        file = authorship.relative(warning["file"]) if warning["file"] else ""
-        if not _is_provided(file, warning["line"] is None, authorship):
+        file = subject.file_at(warning["file"]) if warning["file"] else ""
+        if not _is_provided(file, warning["line"] is None, subject):
             text = re.sub(r" \[-W[^\]]*\]$", "", warning["text"]).rstrip(".")
             found.append(Finding(Place(file, int(warning["line"] or 0)), text))
-    if not found and _CUT_MARK in lines:
+    if not found and CUT_MARK in lines:
         raise CannotCheck("the build printed too much to read")
     return list(dict.fromkeys(found))
 
@@ -46,12 +43,12 @@ def _messages(lines: list[str]) -> Iterator[str]:
         after_javac = not after_javac and bool(_JAVAC_MESSAGE.match(line))
 
 
-def _is_provided(file: str, from_linker: bool, authorship: Authorship) -> bool:
+def _is_provided(file: str, from_linker: bool, subject: Subject) -> bool:
+    provided = subject.assignment.provide
     # The linker leaves out a source's folder.
-    names = map(os.path.basename, authorship.provided) if from_linker else authorship.provided
-    if file in authorship.own or file not in names:
+    names = map(os.path.basename, provided) if from_linker else provided
+    if file in subject.own or file not in names:
         return False
-    borrowed = re.compile(
-        rb'\d[ \t]*"(?:\./)?%b"' % re.escape(encode(file))
-    )  # as in #line 1 "FILE"
-    return not any(borrowed.search(authorship.own[n].content) for n in authorship.renumbered)
+    # As in: #line 1 "FILE"
+    borrowed = re.compile(rb'\d[ \t]*"(?:\./)?%b"' % re.escape(encode(file)))
+    return not any(borrowed.search(own.content) for own in subject.own.values())

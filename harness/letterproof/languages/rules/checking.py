@@ -1,95 +1,64 @@
 """Holding one submission to each of the assignment's rules."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Sequence
 
-from letterproof.languages.c.rules.compiling import Compiled, compile_sources
-from letterproof.languages.c.rules.forbidden import forbidden_uses
-from letterproof.languages.c.rules.global_variables import global_variables
+from letterproof.languages.findings import CannotCheck, Finding, listed
+from letterproof.languages.language import Inspector
 from letterproof.languages.preparing import Prepared
-from letterproof.languages.python.global_variables import python_globals
-from letterproof.languages.rules.authorship import Authorship
+from letterproof.languages.registry import languages
 from letterproof.languages.rules.build_warnings import warnings_in
-from letterproof.languages.rules.findings import CannotCheck, Finding, listed
 from letterproof.languages.rules.listed_files import listed_files_rule
+from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Assignment, Rule, RuleKind
 from letterproof.model.results import RuleResult
 from letterproof.model.submission import Submission
 from letterproof.model.text import inert
 from letterproof.sandbox.host import Host
 
-_NEED_OBJECT_CODE = (RuleKind.NO_GLOBALS, RuleKind.FORBIDDEN_FUNCTIONS)
+_NEED_A_PROGRAM = (RuleKind.NO_GLOBALS, RuleKind.FORBIDDEN_FUNCTIONS)
 
 
 def check_rules(
     host: Host, assignment: Assignment, submission: Submission, prepared: Prepared
 ) -> tuple[RuleResult, ...]:
-    """One result a rule, in order. After a failed build, those that need object code have none."""
-    checker = _Checker(host, assignment, submission, prepared)
+    """One result a rule, in order. After a failed build, those that need a program have none."""
+    language = languages().get(prepared.language)
+    inspector = (language.inspector if language else Inspector)(Subject(host, assignment, prepared))
     return tuple(
-        checker.check(rule)
+        _result(rule, inspector, submission)
         for rule in assignment.rules
-        if prepared.program or rule.kind not in _NEED_OBJECT_CODE
+        if prepared.program or rule.kind not in _NEED_A_PROGRAM
     )
 
 
-class _Checker:
-    """Each rule's method returns what to tell the student, or nothing if the rule holds."""
+def _result(rule: Rule, inspector: Inspector, submission: Submission) -> RuleResult:
+    try:
+        message = _complaint(rule, inspector, submission)
+    except CannotCheck as reason:
+        message = f"This rule could not be checked: {reason}."
+        return RuleResult(rule.kind.value, False, inert(message), checked=False)
+    return RuleResult(rule.kind.value, not message, inert(message))
 
-    def __init__(
-        self, host: Host, assignment: Assignment, submission: Submission, prepared: Prepared
-    ) -> None:
-        self._host = host
-        self._assignment = assignment
-        self._submission = submission
-        self._prepared = prepared
-        self._authorship = Authorship(prepared.sources, assignment.provide, host.seen_as(host.work))
 
-    def check(self, rule: Rule) -> RuleResult:
-        methods: dict[RuleKind, Callable[[], str]] = {
-            RuleKind.NO_GLOBALS: self._no_globals,
-            RuleKind.FORBIDDEN_FUNCTIONS: lambda: self._forbidden_functions(rule.names),
-            RuleKind.NO_WARNINGS: self._no_warnings,
-            RuleKind.ONLY_LISTED_FILES: self._only_listed_files,
-        }
-        try:
-            message = methods[rule.kind]()
-        except CannotCheck as reason:
-            message = f"This rule could not be checked: {reason}."
-            return RuleResult(rule.kind.value, False, inert(message), checked=False)
-        return RuleResult(rule.kind.value, not message, inert(message))
+def _complaint(rule: Rule, inspector: Inspector, submission: Submission) -> str:
+    """What to tell the student, or nothing if the rule holds."""
+    subject = inspector.subject
+    match rule.kind:
+        case RuleKind.NO_GLOBALS if found := inspector.global_variables():
+            what, them = ("is a global variable", "it")
+            if len(found) > 1:
+                what, them = ("are global variables", "them")
+            return f"{listed(found)} {what}. Move {them} into a function, or make {them} constant."
+        case RuleKind.FORBIDDEN_FUNCTIONS if found := inspector.forbidden_uses(rule.names):
+            uses = listed(_first_of_each(found))
+            return f"Your program uses {uses}, which this assignment does not allow."
+        case RuleKind.NO_WARNINGS if found := warnings_in(inspector.warnings_log(), subject):
+            what = "a warning" if len(found) == 1 else "warnings"
+            return f"The build gave {what}, and this assignment allows none: {listed(found, 3)}."
+        case RuleKind.ONLY_LISTED_FILES:
+            return listed_files_rule(subject.assignment, submission).message
+    return ""
 
-    @cached_property
-    def _compiled(self) -> Compiled:
-        return compile_sources(self._host, self._assignment, self._prepared, self._authorship)
 
-    def _no_globals(self) -> str:
-        found: list[Finding]
-        submit = self._assignment.submit
-        own = {n: f for n, f in self._authorship.own.items() if not submit or n in submit}
-        if not self._prepared.build and any(name.endswith(".py") for name in own):
-            found = python_globals(own)
-        else:
-            found = self._compiled.search(lambda unit: global_variables(unit, self._authorship))
-        if not found:
-            return ""
-        what, them = ("is a global variable", "it")
-        if len(found) > 1:
-            what, them = ("are global variables", "them")
-        return f"{listed(found)} {what}. Move {them} into a function, or make {them} constant."
-
-    def _forbidden_functions(self, names: tuple[str, ...]) -> str:
-        found = forbidden_uses(names, self._compiled, self._authorship)
-        if not found:
-            return ""
-        return f"Your program uses {listed(found)}, which this assignment does not allow."
-
-    def _no_warnings(self) -> str:
-        found = warnings_in(self._prepared.build, self._authorship)
-        if not found:
-            return ""
-        what = "a warning" if len(found) == 1 else "warnings"
-        return f"The build gave {what}, and this assignment allows none: {listed(found, 3)}."
-
-    def _only_listed_files(self) -> str:
-        return listed_files_rule(self._assignment, self._submission).message
+def _first_of_each(found: Sequence[Finding]) -> list[Finding]:
+    return sorted({finding.name: finding for finding in sorted(found, reverse=True)}.values())

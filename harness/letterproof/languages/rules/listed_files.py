@@ -1,6 +1,6 @@
 """only-listed-files: what was handed in and not asked for."""
 
-from letterproof.languages.rules.findings import CannotCheck, listed
+from letterproof.languages.findings import CannotCheck, listed
 from letterproof.model.assignment import Assignment
 from letterproof.model.results import RuleResult
 from letterproof.model.rubric import RuleKind

@@ -1,5 +1,1 @@
-"""Where and why a program crashed."""
-
-from letterproof.languages.c.crashes.finder import CrashFinder
-
-__all__ = ["CrashFinder"]
+"""Where and why a C or C++ program crashed."""

@@ -1,24 +1,14 @@
 """The same C or C++ program, built so that it reports its own memory errors."""
 
-import os
-import re
 from dataclasses import replace
 
 from letterproof.languages.c.crashes.sanitizer_reports import FRAME_FORMAT
-from letterproof.languages.c.syntax import is_compiler
-from letterproof.languages.commands import (
-    C_SUFFIXES,
-    CPP_SUFFIXES,
-    program_for,
-    sources,
-)
-from letterproof.languages.preparing import Prepared
-from letterproof.languages.tools import build
-from letterproof.model.assignment import MB, Assignment, Command
-from letterproof.sandbox.host import Host
+from letterproof.languages.preparing import rebuild
+from letterproof.languages.subject import Subject
+from letterproof.model.assignment import MB
 from letterproof.sandbox.program import Program
 
-_IN_THE_WAY = re.compile(r"-s|-static(-pie)?|-flto.*|-f(no-)?sanitize.*")
+_IN_THE_WAY = ("-s", "-static", "-static-pie", "-flto*", "-fsanitize*", "-fno-sanitize*")
 # The replay must get past a harmless error to reach the crash, so no check may be fatal.
 _FLAGS = (
     *("-g", "-O0", "-w", "-U_FORTIFY_SOURCE", "-fsanitize=address,undefined"),
@@ -31,19 +21,13 @@ _ADDRESS_OPTIONS = (
 )
 
 
-def sanitized(host: Host, assignment: Assignment, prepared: Prepared) -> Program | None:
-    """None if it is not C or C++, or does not build this way."""
-    if not prepared.program or not prepared.build_command:
+def sanitized(subject: Subject) -> Program | None:
+    """None if it does not build this way."""
+    host, assignment, prepared = subject.host, subject.assignment, subject.prepared
+    if not prepared.compilations:
         return None
-    command, run = prepared.build_command, prepared.program.command
-    if os.path.basename(command[0]) == "make" and run[0].startswith("./"):
-        command = _in_place_of_make(prepared, run[0])
-    if not is_compiler(command[0]):
-        return None
-    kept = (word for word in command if not _IN_THE_WAY.fullmatch(word))
-    outcome, files = build(host, (*kept, *_FLAGS), prepared.sources)
-    program = program_for(run, assignment, files)
-    if not outcome.ok or not program.limits.sanitized:
+    program = rebuild(host, assignment, prepared, added=_FLAGS, dropped=_IN_THE_WAY).program
+    if not program or not program.limits.sanitized:
         return None
     limits = program.limits
     roomier = replace(
@@ -59,14 +43,3 @@ def sanitized(host: Host, assignment: Assignment, prepared: Prepared) -> Program
         "UBSAN_OPTIONS": f"print_stacktrace=1:{_SHARED_OPTIONS}",
     }
     return replace(program, limits=roomier, environment={**program.environment, **environment})
-
-
-def _in_place_of_make(prepared: Prepared, target: str) -> Command:
-    """A Makefile need not honour CFLAGS, but it echoes the sources and options that it uses."""
-    words = prepared.build.log.split() if prepared.build else []
-    echoed = [name for name in prepared.sources if name in map(os.path.normpath, words)]
-    suffixes = C_SUFFIXES + CPP_SUFFIXES
-    names = sources(echoed, suffixes) or sources(prepared.sources, suffixes)
-    options = (w for w in words if re.fullmatch(r"-[DIl][\w./=+-]+|-std=[\w+]+|-pthread", w))
-    compiler = "g++" if sources(names, CPP_SUFFIXES) else "gcc"
-    return compiler, *names, *dict.fromkeys(options), "-lm", "-o", target

@@ -1,8 +1,7 @@
 """Reading what AddressSanitizer and UndefinedBehaviorSanitizer print."""
 
-import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 FRAME_FORMAT = "@frame %n %p %l %s @in %f"
@@ -42,18 +41,18 @@ class Report:
         return bool(re.search(r"WRITE (of size|memory access)", self.text))
 
 
-def reports_in(output: str, folder: str, own_files: Collection[str]) -> list[Report]:
-    return [_report(text, folder, own_files) for text in _START.split(output)[1:]]
+def reports_in(output: str, own_file: Callable[[str], str | None]) -> list[Report]:
+    """`own_file` gives the student's name for a path, if the file is theirs."""
+    return [_report(text, own_file) for text in _START.split(output)[1:]]
 
 
-def _report(text: str, folder: str, own_files: Collection[str]) -> Report:
+def _report(text: str, own_file: Callable[[str], str | None]) -> Report:
     own: list[Frame] = []
     called: list[str] = []
     for index, (number, address, line, path, function) in enumerate(_FRAME.findall(text)):
         if index and number == "0":  # a second stack says where the memory came from
             break
-        file = os.path.normpath(path).removeprefix(f"{folder}/")
-        if file in own_files and int(line):
+        if int(line) and (file := own_file(path)):
             own.append(Frame(file, int(line), function, int(address, 16)))
         elif not own:
             called.append(function)

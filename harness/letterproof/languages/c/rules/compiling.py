@@ -6,25 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from letterproof.languages.c.syntax import is_compiler
-from letterproof.languages.commands import C_SUFFIXES, CPP_SUFFIXES, as_argument
-from letterproof.languages.preparing import Prepared
-from letterproof.languages.rules.authorship import Authorship
-from letterproof.languages.rules.findings import CannotCheck, Finding
+from letterproof.languages.c.compilers import is_compiler, meaning_options, sources_of
+from letterproof.languages.c.rules.authorship import Authorship
+from letterproof.languages.commands import as_argument
+from letterproof.languages.findings import CannotCheck, Finding
+from letterproof.languages.shims import Compilation
+from letterproof.languages.subject import Subject
 from letterproof.languages.tools import BUILD_LIMITS, run_tool, succeeded
-from letterproof.model.assignment import Assignment, Command, Files
+from letterproof.model.assignment import Files
 from letterproof.model.text import encode, shorten
-from letterproof.sandbox.host import Host
 
 if TYPE_CHECKING:
     from letterproof.languages.c.rules.debug_info import DebugInfo
     from letterproof.languages.c.rules.object_code import ObjectCode
 
-_WITH_VALUE = ("-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter")
-_DIALECT = (
-    "-std=", "--std=", "-ansi", "-trigraphs", "-pthread", "-fopenmp", "-fpermissive",
-    "-fsigned-char", "-funsigned-char", "-fms-extensions", "-fcoroutines", "-march=",
-)  # fmt: skip
 # Without builtins or glibc's ctype macros, a call keeps the name that the student wrote.
 _OURS = ("-c", "-g", "-gdwarf-4", "-gz=none", "-O0", "-w", "-fno-builtin", "-D__NO_CTYPE")
 _OUTPUT = ".letterproof.o"  # no submission holds a dot-file
@@ -57,34 +52,30 @@ class Compiled:
         return sorted(found)
 
 
-def compile_sources(
-    host: Host, assignment: Assignment, prepared: Prepared, authorship: Authorship
-) -> Compiled:
-    command = prepared.build_command
-    direct = bool(command) and is_compiler(command[0])
-    sources = _sources(assignment, prepared, authorship, direct)
-    if not sources:
-        return Compiled(problem="it needs C or C++ source that the build compiles")
-    if len(sources) > _MOST_SOURCES:
+def compile_sources(subject: Subject, authorship: Authorship) -> Compiled:
+    """Repeat the build's compilations of the student's code, so that each leaves an object."""
+    host, prepared = subject.host, subject.prepared
+    jobs = _jobs(subject)
+    if not jobs or not prepared.program:
+        return Compiled(problem="the build was not seen to compile your C or C++ source")
+    if len(jobs) > _MOST_SOURCES:
         return Compiled(problem=f"there are more than {_MOST_SOURCES} source files")
-    files = authorship.marked_sources()
+    # The build may have written headers.
+    made = {name: file for name, file in prepared.program.files.items() if not file.executable}
+    files = {**made, **authorship.marked_sources()}
     units: list[Unit] = []
-    for source in sources:
-        plain = "g++" if source.endswith(CPP_SUFFIXES) else "gcc"
-        compiler = (command[0], *_kept_options(command)) if direct else (plain, "-I.")
-        recording = run_tool(host, (*compiler, *_OURS, as_argument(source), "-o", _OUTPUT), files)
-        if not succeeded(recording):
-            if not direct and _is_included(source, prepared.sources):
-                continue
+    for job, source in jobs.items():
+        if not succeeded(run_tool(host, (*job.command, *_OURS, "-o", _OUTPUT), files, job.folder)):
             return Compiled(tuple(units), f"{shorten(source, 60)} does not compile on its own")
+        content = host.work.read(job.file(_OUTPUT), BUILD_LIMITS.file_size)
         try:
-            units.append(_read(source, host.work.read(_OUTPUT, BUILD_LIMITS.file_size) or b""))
+            units.append(_read(source, job.folder, content or b""))
         except CannotCheck as reason:
             return Compiled(tuple(units), str(reason))
-    return Compiled(tuple(units), "" if units else "no source file compiles on its own")
+    return Compiled(tuple(units))
 
 
-def _read(source: str, content: bytes) -> Unit:
+def _read(source: str, folder: str, content: bytes) -> Unit:
     # pyelftools takes 80 ms to import, which only these rules should pay.
     from letterproof.languages.c.rules.debug_info import DebugInfo
     from letterproof.languages.c.rules.object_code import ObjectCode
@@ -95,45 +86,38 @@ def _read(source: str, content: bytes) -> Unit:
         raise
     except Exception:
         raise CannotCheck(_unreadable(source)) from None
-    return Unit(source, code, DebugInfo(code))
+    return Unit(source, code, DebugInfo(code, folder))
 
 
 def _unreadable(source: str) -> str:
     return f"the compiled form of {shorten(source, 60)} cannot be read"
 
 
-def _sources(
-    assignment: Assignment, prepared: Prepared, authorship: Authorship, direct: bool
-) -> list[str]:
-    """Those that hold the student's code. A stray old version that is not built is not judged."""
-    command = prepared.build_command
-    if not prepared.build or os.path.basename(command[0]) == "javac":
-        return []
-    built = sorted(name for name in prepared.sources if name.endswith(C_SUFFIXES + CPP_SUFFIXES))
-    if direct:
-        named = set(map(os.path.normpath, command))
-        built = [name for name in built if name in named]
-    elif assignment.submit:
-        named = {*assignment.submit, *assignment.provide}
-        named |= set(map(os.path.normpath, prepared.build.log.split()))  # make echoes its commands
-        built = [name for name in built if name in named]
+def _jobs(subject: Subject) -> dict[Compilation, str]:
+    """One for each source that holds the student's code. One that is not built is not judged."""
+    provided = subject.assignment.provide
     # A student's header may be compiled only as a part of the instructor's source.
-    if any(_is_included(name, assignment.provide) for name in authorship.own):
-        return sorted(built, key=lambda name: name in assignment.provide)
-    return [name for name in built if name in authorship.own]
+    with_provided = any(_is_included(name, provided) for name in subject.own)
+    jobs = sorted(_single_compilations(subject), key=lambda job: (job[1] in provided, job[1]))
+    return {job: source for job, source in jobs if source in subject.own or with_provided}
+
+
+def _single_compilations(subject: Subject) -> Iterator[tuple[Compilation, str]]:
+    prepared = subject.prepared
+    built = prepared.program.files if prepared.program else {}
+    originals = {file.content: name for name, file in prepared.sources.items()}
+    for each in prepared.compilations:
+        compiler = (each.command[0], *meaning_options(each.command))
+        for word in sources_of(each.command) if is_compiler(compiler[0]) else ():
+            name = each.file(word)
+            if name not in prepared.sources:  # a copy counts, but what a generator wrote does not
+                name = originals.get(built[name].content, "") if name in built else ""
+            if name:
+                path = as_argument(os.path.relpath(name, each.folder))
+                yield Compilation((*compiler, path), each.folder), name
 
 
 def _is_included(name: str, files: Files) -> bool:
     base = re.escape(encode(os.path.basename(name)))
     pattern = re.compile(rb'#[ \t]*include[ \t]*["<](?:[^">\n]{0,200}/)?' + base + rb'[">]')
     return any(pattern.search(file.content) for other, file in files.items() if other != name)
-
-
-def _kept_options(command: Command) -> Iterator[str]:
-    """The options that decide what the source means."""
-    words = iter(command[1:])
-    for word in words:
-        if word in _WITH_VALUE:
-            yield from (word, next(words, ""))
-        elif word.startswith(_WITH_VALUE + _DIALECT):
-            yield word

@@ -15,7 +15,7 @@ from elftools.dwarf.lineprogram import LineProgram
 from elftools.elf.elffile import ELFFile
 
 from letterproof.languages.c.rules.object_code import ObjectCode
-from letterproof.languages.rules.findings import Place
+from letterproof.languages.findings import Place
 from letterproof.model.text import decode
 
 _ADDRESS_OPERATIONS = (0x03, 0x0E)  # DW_OP_addr, and DW_OP_const8u for a thread-local
@@ -36,7 +36,8 @@ class Variable:
 
 
 class DebugInfo:
-    def __init__(self, code: ObjectCode) -> None:
+    def __init__(self, code: ObjectCode, folder: str) -> None:
+        self._folder = folder  # where the compiler ran
         self._code = code
 
     @cached_property
@@ -91,7 +92,7 @@ class DebugInfo:
         first = 0 if header.version >= 5 else 1  # the assembler may not keep to the version asked
         entry = header.file_entry[number - first]
         folder = header.include_directory[entry.dir_index - first] if entry.dir_index else b""
-        return decode(os.path.join(folder, entry.name))
+        return os.path.join(self._folder, decode(os.path.join(folder, entry.name)))
 
     def _defined_in(self, scope: DIE, entered: tuple[str, ...]) -> Iterator[tuple[int, DIE]]:
         offset = scope.offset

@@ -1,13 +1,13 @@
 """forbidden-functions: where a student's code calls a library function, or takes its address."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from letterproof.languages.c.rules.authorship import Authorship
 from letterproof.languages.c.rules.compiling import Compiled, Unit
 from letterproof.languages.c.rules.symbol_names import is_standard_cpp, written_names
-from letterproof.languages.c.syntax import without_comments
-from letterproof.languages.rules.authorship import Authorship
-from letterproof.languages.rules.findings import CannotCheck, Finding
+from letterproof.languages.comments import without_comments
+from letterproof.languages.findings import CannotCheck, Finding
 from letterproof.model.text import decode
 
 # The compiler calls these by itself, to copy a struct or to clear an array.
@@ -15,9 +15,9 @@ _IMPLICIT = ("memcpy", "memmove", "memset", "memcmp")
 
 
 def forbidden_uses(
-    names: tuple[str, ...], compiled: Compiled, authorship: Authorship
+    names: Sequence[str], compiled: Compiled, authorship: Authorship
 ) -> list[Finding]:
-    """The first use of each function."""
+    """Each use, in the student's code, of one of these functions."""
     wanted = {name.removeprefix("std::").removeprefix("::"): name for name in names}
     unsupported = [name for bare, name in wanted.items() if not bare.isidentifier()]
     for name in _IMPLICIT:
@@ -30,12 +30,10 @@ def forbidden_uses(
         for symbol in unit.code.symbols
         if symbol.section and not symbol.is_local and not is_standard_cpp(symbol.name)
     }
-    first: dict[str, Finding] = {}
-    for finding in compiled.search(lambda unit: _uses(unit, wanted, own, authorship)):
-        first.setdefault(finding.name, finding)
-    if unsupported and not first:
+    found = compiled.search(lambda unit: _uses(unit, wanted, own, authorship))
+    if unsupported and not found:
         raise CannotCheck(f"{unsupported[0]} is not the name of a plain or std:: function")
-    return list(first.values())
+    return found
 
 
 def _is_written(name: str, authorship: Authorship) -> bool:

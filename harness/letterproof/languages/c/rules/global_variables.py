@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from letterproof.languages.c.rules.authorship import Authorship
 from letterproof.languages.c.rules.compiling import Unit
-from letterproof.languages.rules.authorship import Authorship
-from letterproof.languages.rules.findings import Finding, Place
+from letterproof.languages.findings import Finding, Place
 
 # Nearly every C++ object holds these two, at these sizes, and they are not worth reading DWARF for.
 _ALWAYS_THERE = {("_ZStL8__ioinit", 1), ("DW.ref.__gxx_personality_v0", 8)}

@@ -14,7 +14,7 @@ from io import BytesIO
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from letterproof.languages.rules.findings import CannotCheck
+from letterproof.languages.findings import CannotCheck
 from letterproof.model.assignment import MB
 from letterproof.model.text import decode
 

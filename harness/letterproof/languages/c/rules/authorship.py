@@ -9,7 +9,7 @@ import secrets
 from codecs import BOM_UTF8
 from functools import cached_property
 
-from letterproof.languages.rules.findings import Place
+from letterproof.languages.findings import Place
 from letterproof.model.assignment import File, Files
 
 _SPLICE = re.compile(rb"(?:\\|\?\?/)[ \t\f\v\0]*(?:\r\n?|\n)")
@@ -48,15 +48,12 @@ class Authorship:
             if _RENUMBERING.search(_SPLICE.sub(b"", file.content))
         }
 
-    def relative(self, path: str) -> str:
-        return os.path.normpath(path).removeprefix(f"{self._folder}/")
-
     def students_place(self, claimed: Place | None, symbol: str, source: str) -> Place | None:
         """Where the student wrote a part of `source`'s object, or None if someone else did."""
         if claimed is None:
             is_others = source in self.provided or _LIBRARY_SYMBOL.match(symbol)
             return None if is_others else Place(source)
-        file = self.relative(claimed.file)
+        file = os.path.normpath(claimed.file).removeprefix(f"{self._folder}/")
         if os.path.basename(file) == self._mark:
             return None
         if file in self.own:

@@ -1,0 +1,141 @@
+"""What letterproof can do with C and C++."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from letterproof.languages.building import build
+from letterproof.languages.c import builds
+from letterproof.languages.c.clock import pinned_clock
+from letterproof.languages.c.compilers import is_compiler, meaning_options
+from letterproof.languages.c.crashes.blame import explain
+from letterproof.languages.c.crashes.rebuilding import sanitized
+from letterproof.languages.c.crashes.sanitizer_reports import reports_in
+from letterproof.languages.c.facts import FACTS
+from letterproof.languages.c.rules.authorship import Authorship
+from letterproof.languages.c.rules.compiling import Compiled, compile_sources
+from letterproof.languages.c.rules.forbidden import forbidden_uses
+from letterproof.languages.c.rules.global_variables import global_variables
+from letterproof.languages.commands import sources
+from letterproof.languages.comments import without_comments
+from letterproof.languages.findings import Finding, Place
+from letterproof.languages.language import Inspector, Language
+from letterproof.languages.projects import is_project_file
+from letterproof.languages.subject import Subject
+from letterproof.model.assignment import Assignment, Command, Files
+from letterproof.model.errors import InputError
+from letterproof.model.recording import Ending, Recording
+from letterproof.model.text import decode
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+if TYPE_CHECKING:
+    from letterproof.languages.mutation import Grammar
+
+# The leak checker needs ptrace, which the sandbox refuses.
+_SANITIZER_OPTIONS = "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0"
+_FIT_FOR_A_TRIAL = ("-std", "--", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
+_SCANF_ENDING_IN_SPACE = re.compile(
+    r'\b(?:scanf\s*\(|fscanf\s*\(\s*stdin\s*,)\s*("(?:\\.|[^"\\\n]){1,60}?(?:\\[nt]| )")\s*[,)]'
+)
+
+
+class CInspector(Inspector):
+    """Reads object code, which is compiled once for all the rules."""
+
+    @cached_property
+    def _authorship(self) -> Authorship:
+        host, provided = self.subject.host, self.subject.assignment.provide
+        return Authorship(self.subject.prepared.sources, provided, host.seen_as(host.work))
+
+    @cached_property
+    def _compiled(self) -> Compiled:
+        return compile_sources(self.subject, self._authorship)
+
+    def global_variables(self) -> list[Finding]:
+        return self._compiled.search(lambda unit: global_variables(unit, self._authorship))
+
+    def forbidden_uses(self, names: Sequence[str]) -> list[Finding]:
+        return forbidden_uses(names, self._compiled, self._authorship)
+
+
+class C(Language):
+    facts = FACTS
+    inspector = CInspector
+
+    def is_compiler(self, word: str) -> bool:
+        return is_compiler(word)
+
+    def usual_build(self, names: Sequence[str]) -> Command:
+        return builds.usual_build(names)
+
+    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
+        return builds.other_builds(host, names, files)
+
+    def trial_build(self, build: Command, trial: str) -> Command:
+        if not build or not is_compiler(build[0]) or ("++" in build[0]) == trial.endswith(".c"):
+            return ()
+        options = [word for word in build[1:] if word.startswith(_FIT_FOR_A_TRIAL)]
+        options = [word for word in options if not word.startswith(("-Wl", "-Werror"))]
+        return build[0], trial, *options, "-o", "a.out"
+
+    def check_provided(self, host: Host, assignment: Assignment) -> None:
+        provided = assignment.provide
+        command = assignment.build or builds.usual_build([*assignment.submit, *provided])
+        is_project = not assignment.build and any(map(is_project_file, provided))
+        if is_project or not is_compiler(command[0]):
+            return
+        for name in sources(provided, FACTS.suffixes):
+            check = (command[0], *meaning_options(command), "-fsyntax-only", name)
+            outcome = build(host, check, provided).outcome
+            # A missing header may be one that students write.
+            if not outcome.ok and not re.search("No such file|not found", outcome.log):
+                raise InputError(f"the provided {name} does not compile", outcome.log)
+
+    def entry_point(self, assignment: Assignment, sources: Files, built: Files) -> Command:
+        return builds.program_made(sources, built)
+
+    def runs(self, command: Command) -> bool:
+        return False  # it has no runtime
+
+    def launch(self, program: Program, assignment: Assignment) -> Program:
+        binaries = (file.content for file in program.files.values() if file.executable)
+        if any(re.search(rb"__[atm]san_init\0", binary) for binary in binaries):
+            limits = replace(program.limits, sanitized=True)
+            environment = {**program.environment, "ASAN_OPTIONS": _SANITIZER_OPTIONS}
+            program = replace(program, limits=limits, environment=environment)
+        if assignment.clock is None:
+            return program
+        return replace(program, preload=pinned_clock(assignment.clock))
+
+    def for_crashes(self, subject: Subject) -> Program | None:
+        return sanitized(subject)
+
+    def crash_site(self, subject: Subject, replay: Recording, signal_name: str) -> str | None:
+        def own_file(path: str) -> str | None:
+            return name if (name := subject.file_at(path)) in subject.own else None
+
+        output = decode(b"".join((*replay.replies, replay.stderr)))
+        reports, crashed = reports_in(output, own_file), replay.ending is Ending.SIGNALLED
+        return explain(reports, output, signal_name, subject.prepared.sources, crashed=crashed)
+
+    def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
+        for name in (name for name in sources if name.endswith(FACTS.suffixes)):
+            code = without_comments(decode(sources[name].content), keep_literals=True)
+            if match := _SCANF_ENDING_IN_SPACE.search(code):
+                place = Place(name, code.count("\n", 0, match.start()) + 1)
+                return place, (
+                    f"the scanf format {match[1]} ({place}) ends in whitespace, which makes scanf"
+                    " read on until you type something else"
+                )
+        return None
+
+    def grammar(self) -> "Grammar":
+        from letterproof.languages.c.mutation import GRAMMAR
+
+        return GRAMMAR
+
+
+LANGUAGE = C()

@@ -1,0 +1,71 @@
+"""Choosing the program, where several files could each be one."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from letterproof.model.assignment import Assignment, Files
+
+_TEST_WORDS = {"test", "tests", "tester", "unittest", "selftest", "conftest"}
+
+
+class UnclearSubmission(Exception):
+    """The files do not show what to build or run."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # a file, or a class
+    file: str
+    title: str  # the last part of the name, with no suffix
+    uses: frozenset[str] = frozenset()  # the names of all that it needs
+    is_marked: bool = False  # it has the language's usual sign of a program
+
+
+def names_in_play(assignment: Assignment, files: Files) -> list[str]:
+    """With a list of files to hand in, a stray old version beside them is not built."""
+    listed = {*assignment.submit, *assignment.provide}
+    return sorted(name for name in files if name in listed or not assignment.submit)
+
+
+def is_test(name: str) -> bool:
+    """Whether a path is named as test_dice, DiceTest or tests/dice are."""
+    return any(word.lower() in _TEST_WORDS for word in re.findall(r"[A-Z]?[a-z]+", name))
+
+
+def stem(name: str) -> str:
+    """A file's name, without its folder or suffix."""
+    return PurePosixPath(name).stem
+
+
+def reached(start: str, links: Mapping[str, Collection[str]]) -> frozenset[str]:
+    """All that `start` leads to, directly or not."""
+    found: set[str] = set()
+    pending = [start]
+    while pending:
+        new = set(links.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return frozenset(found)
+
+
+def choose(candidates: Sequence[Candidate], provided: Collection[str], remedy: str) -> Candidate:
+    """Each sign in turn narrows the choice, unless no candidate has it."""
+    left = list(candidates)
+    signs: tuple[Callable[[Candidate], bool], ...] = (
+        lambda each: each.title.strip("_").lower() == "main",
+        lambda each: each.file in provided or not (is_test(each.file) or is_test(each.title)),
+        lambda each: not any(each.name in other.uses for other in left if other is not each),
+        lambda each: each.file not in provided,
+        lambda each: each.is_marked,
+    )
+    for sign in signs:
+        left = list(filter(sign, left)) or left
+    if len(left) > 1:
+        names = ", ".join(each.name for each in left[:9])
+        raise UnclearSubmission(
+            f"cannot tell which file is the main program: {names}"
+            f' ({remedy}, or have "run" set in assignment.yaml)'
+        )
+    return left[0]

@@ -1,0 +1,41 @@
+"""What can be said of a language without running anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A program that prints "?" and reads a line, to show that the language's tools work."""
+
+    file: str
+    source: str
+    tool: str
+    suffixes: tuple[str, ...]  # of the submissions that it stands for
+
+
+@dataclass(frozen=True)
+class Facts:
+    name: str  # of its folder
+    titles: tuple[str, ...]
+    rank: int  # where a submission mixes languages, the lowest is the program's
+    suffixes: tuple[str, ...]
+    trials: tuple[Trial, ...]
+    packages: Mapping[str, str]  # each tool, and the Debian package that holds it
+    compilers: tuple[str, ...] = ()  # the usual names of the tools that turn source into code
+    headers: tuple[str, ...] = ()  # the suffixes of files that are only included
+    found_by_name: tuple[str, ...] = ()  # the suffixes of files that other files name
+    marker_files: tuple[str, ...] = ()  # source files that matter even when empty
+    readable: tuple[str, ...] = ()  # patterns, from the root of the file system
+    pinned_environment: Mapping[str, str] = field(default_factory=dict)
+    dropped_environment: tuple[str, ...] = ()  # it would change what a right program prints
+    housekeeping_threads: tuple[bytes, ...] = ()  # they wake on timers, but never print
+
+
+def all_facts() -> tuple[Facts, ...]:
+    """One for each folder here that has a facts.py, by rank."""
+    folders = (path.parent.name for path in Path(__file__).parent.glob("*/facts.py"))
+    found = (import_module(f"{__package__}.{folder}.facts").FACTS for folder in folders)
+    return tuple(sorted(found, key=lambda facts: facts.rank))

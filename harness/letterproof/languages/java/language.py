@@ -1,0 +1,99 @@
+"""What letterproof can do with Java."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from letterproof.languages.commands import as_argument, sources
+from letterproof.languages.entry_points import (
+    Candidate,
+    UnclearSubmission,
+    choose,
+    is_test,
+    reached,
+    stem,
+)
+from letterproof.languages.java.class_files import STATIC, Class, classes_made
+from letterproof.languages.java.facts import FACTS
+from letterproof.languages.java.rules import JavaInspector
+from letterproof.languages.language import Language
+from letterproof.model.assignment import MB, Assignment, Command, Files
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+if TYPE_CHECKING:
+    from letterproof.languages.mutation import Grammar
+
+_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
+_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
+_WITH_ARGUMENTS = "([Ljava/lang/String;)V"
+
+
+class Java(Language):
+    facts = FACTS
+    inspector = JavaInspector
+
+    def reads_only_utf8(self, source: bytes, assignment: Assignment) -> bool:
+        stated = (value for word, value in pairwise(assignment.build) if word == "-encoding")
+        return next(stated, "utf8").lower().replace("-", "") == "utf8"
+
+    def usual_build(self, names: Sequence[str]) -> Command:
+        options = ("-encoding", "UTF-8", "-proc:none", "-d", ".")
+        return "javac", *options, *sources(names, FACTS.suffixes)
+
+    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
+        # Unit tests need a library that is not here, and are not the program.
+        kept = [n for n in names if not (is_test(n) and b"org.junit" in files[n].content)]
+        if len(kept) < len(names) and sources(kept, FACTS.suffixes):
+            yield self.usual_build(kept)
+
+    def entry_point(self, assignment: Assignment, sources: Files, built: Files) -> Command:
+        classes = {each.name: each for each in classes_made(sources, built)}
+        links = {name: each.classes_used for name, each in classes.items()}
+        # Newer JVMs also start a main that is not static, or has no arguments.
+        mains = [each for each in classes.values() if _has_main(each, classic=True)]
+        mains = mains or [each for each in classes.values() if _has_main(each, classic=False)]
+        if not mains:
+            raise UnclearSubmission("no class has a main method")
+        # Within one file, it is the class of that name that a person would run.
+        named = {each.source for each in mains if each.title == stem(each.source)}
+        candidates = [
+            Candidate(each.name, each.source, each.title, reached(each.name, links))
+            for each in mains
+            if each.title == stem(each.source) or each.source not in named
+        ]
+        main = classes[choose(candidates, assignment.provide, "name its class Main").name]
+        folder = main.path.rsplit("/", main.name.count(".") + 1)[0]
+        is_top = main.path.count("/") <= main.name.count(".")
+        return "java", "-cp", "." if is_top else as_argument(folder), main.name
+
+    def runs(self, command: Command) -> bool:
+        return os.path.basename(command[0]) == "java"
+
+    def launch(self, program: Program, assignment: Assignment) -> Program:
+        # The JVM sizes itself from the machine unless told, and its start is not the student's.
+        (java, *words), limits = program.command, program.limits
+        collector = () if any(map(_COLLECTOR.fullmatch, words)) else ("-XX:+UseSerialGC",)
+        command = (java, f"-Xmx{limits.memory // MB}m", *collector, *_OPTIONS, *words)
+        more = replace(limits, cpu=limits.cpu + 3, memory=limits.memory + 256 * MB)
+        return replace(
+            program, command=command, limits=replace(more, processes=more.processes + 64)
+        )
+
+    def grammar(self) -> "Grammar":
+        from letterproof.languages.java.mutation import GRAMMAR
+
+        return GRAMMAR
+
+
+def _has_main(each: Class, *, classic: bool) -> bool:
+    mains = [method for method in each.methods if method.name == "main"]
+    if classic:
+        return any(m.descriptor == _WITH_ARGUMENTS and m.flags & STATIC for m in mains)
+    return any(m.descriptor in (_WITH_ARGUMENTS, "()V") for m in mains)
+
+
+LANGUAGE = Java()

@@ -1,0 +1,109 @@
+"""What a language can do. Each folder here has a subclass, which overrides the abilities it has."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from letterproof.languages.facts import Facts
+from letterproof.languages.findings import CannotCheck, Finding, Place
+from letterproof.model.assignment import Assignment, Command, Files
+from letterproof.model.recording import Recording
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+if TYPE_CHECKING:
+    from letterproof.languages.mutation import Grammar
+    from letterproof.languages.subject import Subject
+
+
+class Inspector:
+    """Finds what breaks the rules in one submission. Any method may raise CannotCheck."""
+
+    def __init__(self, subject: "Subject") -> None:
+        self.subject = subject
+
+    def global_variables(self) -> list[Finding]:
+        """Each variable that the student's code shares and can change."""
+        raise CannotCheck("it does not cover this language")
+
+    def forbidden_uses(self, names: Sequence[str]) -> list[Finding]:
+        """Each place where the student's code uses one of these."""
+        raise CannotCheck("it does not cover this language")
+
+    def warnings_log(self) -> str:
+        """What the compiler said."""
+        if not (build := self.subject.prepared.build):
+            raise CannotCheck("no compiler builds this program")
+        return build.log
+
+
+class Language(ABC):
+    """Holds no state. An ability that is not overridden gives None, or nothing."""
+
+    facts: Facts
+    inspector: type[Inspector] = Inspector
+
+    # Building
+
+    def is_compiler(self, word: str) -> bool:
+        """Whether a command's first word is one of this language's compilers."""
+        return os.path.basename(word) in self.facts.compilers
+
+    def reads_only_utf8(self, source: bytes, assignment: Assignment) -> bool:
+        """Whether this source would be refused for a byte in a Windows code page."""
+        return False
+
+    def usual_build(self, names: Sequence[str]) -> Command:
+        """For an assignment with no `build`. Empty if the source runs as it is."""
+        return ()
+
+    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
+        """What a person would try once the usual build has failed."""
+        return iter(())
+
+    def trial_build(self, build: Command, trial: str) -> Command:
+        """The assignment's build, for a trial program instead. Empty for the usual one."""
+        return ()
+
+    def check_provided(self, host: Host, assignment: Assignment) -> None:
+        """Raises InputError if the instructor's own source would fail every build."""
+        return
+
+    # Running
+
+    @abstractmethod
+    def entry_point(self, assignment: Assignment, sources: Files, built: Files) -> Command:
+        """The command that runs the program, or UnclearSubmission."""
+
+    @abstractmethod
+    def runs(self, command: Command) -> bool:
+        """Whether the command starts this language's runtime."""
+
+    @abstractmethod
+    def launch(self, program: Program, assignment: Assignment) -> Program:
+        """With the options, limits and pinned world that the runtime needs."""
+
+    # Explaining a failure
+
+    def for_crashes(self, subject: "Subject") -> Program | None:
+        """The same program, made to say where it crashes."""
+        return None
+
+    def crash_site(self, subject: "Subject", replay: Recording, signal_name: str) -> str | None:
+        """A sentence, from a run of the program that `for_crashes` gave."""
+        return None
+
+    def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
+        """A read that goes on past the end of its line, as a place and a sentence about it."""
+        return None
+
+    # Mutating
+
+    def grammar(self) -> "Grammar | None":
+        """Where bugs can be planted. Only this may import tree-sitter."""
+        return None
+
+    def is_valid(self, source: bytes) -> bool:
+        """False for a syntax error that no build would report."""
+        return True

@@ -1,0 +1,34 @@
+"""A prepared submission under study, for rules and diagnoses."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from letterproof.languages.entry_points import names_in_play
+from letterproof.languages.preparing import Prepared
+from letterproof.model.assignment import Assignment, Files
+from letterproof.sandbox.host import Host
+
+
+@dataclass(frozen=True)
+class Subject:
+    host: Host
+    assignment: Assignment
+    prepared: Prepared
+
+    @cached_property
+    def own(self) -> Files:
+        """The files that came from the student."""
+        provided = self.assignment.provide
+        return {name: file for name, file in self.prepared.sources.items() if name not in provided}
+
+    def own_sources(self, suffixes: tuple[str, ...]) -> Files:
+        """Those of one language, less any stray beside the files that were asked for."""
+        names = names_in_play(self.assignment, self.own)
+        return {name: self.own[name] for name in names if name.endswith(suffixes)}
+
+    def file_at(self, path: str) -> str:
+        """The name among the sources, if there is one, of a path that a compiler or a run gave."""
+        path = os.path.normpath(path).removeprefix(f"{self.host.seen_as(self.host.work)}/")
+        guesses = (*(each.file(path) for each in self.prepared.compilations), path)
+        return next((name for name in guesses if name in self.prepared.sources), path)
