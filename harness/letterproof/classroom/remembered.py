@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
 
 # Each is both a flag and the setting that it overrules.
-_PARSERS = {"due": parse_moment, "late": parse_late_policy}
+_PARSERS: Mapping[str, Callable[[str], Any]] = {"due": parse_moment, "late": parse_late_policy}
 _OVERRULED, _SHEETS = "overruled.json", "adjustments"
 
 
@@ -49,7 +49,7 @@ def recall(state: Path, assignment: Assignment, flags: Flags) -> InForce:
                 warnings.append(f"{flag} still applies. --forget drops it.")
             else:
                 warnings.append(f'{flag} is dropped, since "{name}" in assignment.yaml changed.')
-    settings: dict[str, Any] = {name: _PARSERS[name](text) for name, (text, _) in overruled.items()}
+    settings = {name: _PARSERS[name](text) for name, (text, _) in overruled.items()}
     sheets = flags.adjustments or (() if flags.forget else _read_sheets(state / _SHEETS))
     once_each = {os.path.realpath(path): path for path in sheets}
     return InForce(replace(assignment, **settings), list(once_each.values()), overruled, warnings)

@@ -47,7 +47,8 @@ def fill(
     converted = sheet.delimiter not in book.format.delimiters
     numbers = (book.column.maximum, *(student.row.cell(at) for student in students))
     # A point is always understood; a comma, only where the sheet already has one.
-    point = "," if any("," in n and _number(sheet, n) is not None for n in numbers) else "."
+    has_comma = any("," in text and _number(sheet, text) is not None for text in numbers)
+    point = "," if has_comma and not converted else "."
     texts, count = {}, 0
     for student in students:
         handins, old = book.handins.get(student.row.line, ()), student.row.cell(at)
