@@ -7,16 +7,17 @@ from pathlib import PurePosixPath
 
 from letterproof.courses.listing import Node, handin_of
 from letterproof.courses.systems import PLAIN
+from letterproof.languages.machine import HEADER_SUFFIXES, OTHER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.model.assignment import Assignment
 from letterproof.model.roster import Roster
 
 # Wider than what can be built or opened, so that the wrong kind of file still gets its row.
-_WORK = re.compile(
-    r"(\.tar)?\.(c|cc|cpp|cxx|c\+\+|java|py|js|sh|go|rs|zip|tar|tgz|gz|bz2|xz|7z|rar)(\.txt)?$",
-    re.IGNORECASE,
-)
-_DOCUMENTS = (".txt", ".md", ".pdf", ".csv", ".h", ".hpp")
-_PART_OF_A_PROGRAM = re.compile(r"src|lib|include|tests?|makefile|main\.\w+|.*\.h(pp)?")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
+_SUFFIX = "|".join(map(re.escape, (*SOURCE_SUFFIXES, *OTHER_SUFFIXES, *_ARCHIVES)))
+_WORK = re.compile(rf"(\.tar)?({_SUFFIX})(\.txt)?$", re.IGNORECASE)
+_DOCUMENTS = (".txt", ".md", ".pdf", ".csv", *HEADER_SUFFIXES)
+_HEADER = "|".join(map(re.escape, HEADER_SUFFIXES))
+_PART_OF_A_PROGRAM = re.compile(rf"src|lib|include|tests?|makefile|main\.\w+|.*({_HEADER})")
 _NAME_OF_A_CLASS = re.compile(r"(.*[ _-])?(submissions|handins?|students|class)([ _-].*)?")
 
 

@@ -20,6 +20,7 @@ from letterproof.courses.interface import (
 from letterproof.courses.listing import Node
 from letterproof.courses.plain import is_work
 from letterproof.courses.sheets import Row, Sheet, tidy
+from letterproof.languages.machine import FOUND_BY_NAME
 from letterproof.model.assignment import Assignment
 from letterproof.model.roster import Handin
 
@@ -30,8 +31,6 @@ _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+){_FILE}")
 _QUIZ = re.compile(rf"(?P<name>[-a-z0-9_]*?)(?P<id>{_NUMBER})_question_{_NUMBER}{_FILE}")
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _REUPLOADED = re.compile(rf"(.+?)-(?:{_UUID}|[0-9]+)((?:\.\w+)?)")
-# The program finds these by name, and such a name hardly ever ends in -1.
-_FOUND_BY_NAME = re.compile(r".*\.(h|hh|hpp|py|java)|makefile", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"(.*) \((\d+)\)")
 # A grading period's title follows in brackets, and may be a year.
 _TOTAL = re.compile(r"\b(current|final|override) (score|points|grade) \(\d+\)$", re.IGNORECASE)
@@ -155,7 +154,9 @@ def _real_names(names: Sequence[str], assignment: Assignment) -> dict[str, str]:
     real = {}
     for name, first in bare.items():
         is_version = first in bare and is_work(first, assignment)
-        is_needed = uses[first] == 1 and _FOUND_BY_NAME.fullmatch(first)
+        # The program finds these by name, and such a name hardly ever ends in -1.
+        is_found_by_name = first.lower().endswith(FOUND_BY_NAME) or first.lower() == "makefile"
+        is_needed = uses[first] == 1 and is_found_by_name
         asked = (earlier for earlier in _earlier_names(name) if earlier.casefold() in known)
         real[name] = next(asked, first if is_version or is_needed else name)
     return real
