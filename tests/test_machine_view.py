@@ -99,6 +99,16 @@ def test_tmp_stays_writable_and_fresh_when_a_tool_lies_under_the_real_one(back_e
         assert outputs == [b"tool\nnew\nnew\n"] * 3
 
 
+def test_a_shim_for_the_systems_tool_does_not_bring_the_systems_others_forward(put_first):
+    script("course/bin/cat", "")
+    script("manager/shims/sh", "")
+    script("manager/bin/manager", f"echo {shutil.which('sh')}")
+    put_first("course/bin")
+    put_first("manager/shims")
+    with Containment(view_of_machine(["sh", "cat"])).open() as host:
+        assert host.find("cat") == str(Path("course/bin/cat").resolve())
+
+
 def test_a_jdk_among_the_systems_can_be_put_first(put_first):
     need("javac")
     folder = Path(shutil.which("javac")).resolve().parent
@@ -107,14 +117,22 @@ def test_a_jdk_among_the_systems_can_be_put_first(put_first):
         assert host.find("javac") == str(folder / "javac")
 
 
-def test_a_tool_that_the_spare_user_cannot_reach_is_named(put_first):
+def test_a_tool_that_the_spare_user_cannot_reach_is_named(back_end, put_first):
     require(os.geteuid() == 0, "root")
-    script("private/bin/sh", "")
+    script("private/bin/make", "")
     Path("private").chmod(0o700)
     put_first("private/bin")
-    view = view_of_machine(["sh"])
-    assert Containment(view, "landlock").replaced_tools == (Path("private/bin/sh").resolve(),)
-    assert Containment(view, "bubblewrap").replaced_tools == ()
+    write("class/ada/main.c", c_source(""))
+    done = cli("grade", suite_of(dialogue("")), "class", "--out", "out")
+    assert ("private/bin/make" in done.stdout + done.stderr) == (back_end == "landlock")
+
+
+def test_the_users_own_settings_for_a_language_do_not_reach_a_program():
+    source = "import os, sys; print(sys.flags.hash_randomization, os.getenv('_JAVA_OPTIONS'))"
+    settings = {"PYTHONHASHSEED": "random", "_JAVA_OPTIONS": "-Xmx1m"}
+    suite = suite_of(dialogue("0 None\n"))
+    for program in (["--", "python3", "-c", source], [write("main.py", source)]):
+        assert check_json(suite, *program, env=settings)["verdict"] == "pass"
 
 
 def test_a_program_sees_the_same_cores_under_grade_as_under_check():

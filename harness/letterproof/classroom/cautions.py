@@ -22,6 +22,11 @@ def about_sandbox(profile: Profile) -> Iterator[str]:
             "Under Landlock, programs cannot use /tmp, /dev/shm or setpgid."
             " If the assignment needs them, install bubblewrap."
         )
+    for tool in profile.replaced_tools:
+        yield (
+            f"Submissions did not get {tool}, which only root can reach."
+            " If they need it, install bubblewrap, or move it to where every user can."
+        )
 
 
 def about_lateness(

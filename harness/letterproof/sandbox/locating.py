@@ -21,7 +21,11 @@ def locate(names: Iterable[str]) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
             continue
         for position, entry in enumerate(entries):
             if tool := _tool_in(Path(entry), name):
-                found.append((position, tool.parent.resolve() / tool.name))
+                # A shim may stand for the system's tool, whose folder must not jump the queue.
+                later = [
+                    n for n, e in enumerate(entries) if n >= position and Path(e) == tool.parent
+                ]
+                found.append((min(later, default=position), tool.parent.resolve() / tool.name))
                 break
     tools = [tool for _, tool in sorted(found)]
     return (*tools, *by_full_path), tuple(dict.fromkeys(tool.parent for tool in tools))

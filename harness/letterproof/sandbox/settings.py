@@ -16,15 +16,9 @@ _PINNED = {
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     "TERM": "dumb",
     "TZ": "UTC",
-    "PYTHONHASHSEED": "0",
-    "PYTHONDONTWRITEBYTECODE": "1",
 }
 # These would change what a right program prints.
-_DROPPED = (
-    "LANGUAGE", "COLUMNS", "LINES", "FORCE_COLOR", "NO_COLOR", "COLORTERM", "PWD",
-    "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS",
-    "PYTHONUNBUFFERED", "PYTHONIOENCODING",
-)  # fmt: skip
+_DROPPED = ("LANGUAGE", "COLUMNS", "LINES", "FORCE_COLOR", "NO_COLOR", "COLORTERM", "PWD")
 _LEAST_DATA_LIMIT = 4096 * MB
 _KEEPERS = 4
 _SPARE_TASKS = 1024
