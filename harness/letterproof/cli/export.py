@@ -46,9 +46,11 @@ def export(kind: str, suite: str, out: str, sample: str | None, packages: tuple[
         export_gradescope(loaded, Path(out), packages)
         points = f"{loaded.assignment.points:g}"
         console.say(f"Wrote {out}. Upload it as the autograder, worth {points} points.")
+        if loaded.assignment.manual:
+            console.warn('Add the "manual" items in Gradescope, as questions marked by hand.')
         if loaded.assignment.due:
             console.warn("The due date is not exported. Set it in Gradescope.")
-        if loaded.assignment.readable:
+        if any(program.readable for program in loaded.assignment.programs):
             console.warn('The "readable" folders are not exported. Install them in setup.sh.')
     else:
         cases = export_student(loaded, Path(out), sample)

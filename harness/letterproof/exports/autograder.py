@@ -47,7 +47,8 @@ def _grade(suite: Suite, root: Path) -> Result:
     submission = load_submission(root / "submission", suite.assignment)
     with containment.open() as host:
         languages = preflight.trivial_programs(suite.assignment, submission.files)
-        preflight.require_working_tools(host, suite, languages)
+        for part in suite.programs:
+            preflight.require_working_tools(host, part, languages)
         result = check_submission(Runner(host), suite, submission)
         if result.verdict is Outcome.ERROR:
             result = check_submission(Runner(host), suite, submission)

@@ -1,18 +1,13 @@
 """What both exports hold: the tool, the libraries that it needs to check, and a suite."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from importlib import metadata, resources
 from importlib.util import find_spec
-from itertools import groupby
 from pathlib import Path
 
-from letterproof.model.assignment import Command, File, Suite
+from letterproof.model.assignment import File
 from letterproof.model.errors import HarnessError
-from letterproof.model.transcript import Transcript
-from letterproof.suite.assignments import settings_yaml
-from letterproof.suite.writing import file_yaml
 
 # Import name to distribution. All work as plain Python, on any machine.
 _LIBRARIES = {
@@ -62,16 +57,3 @@ def libraries_too_new() -> list[str]:
         for name, need in needs.items()
         if (match := re.search(r">= *3\.(\d+)", need)) and int(match[1]) > _OLDEST_PYTHON
     ]
-
-
-def suite_files(
-    suite: Suite, transcripts: Sequence[Transcript], reference: Command = ()
-) -> dict[str, File]:
-    """Written afresh, since a comment in the original may speak of a hidden case."""
-    files = {f"suite/{name}": file for name, file in suite.assignment.provide.items()}
-    files["suite/assignment.yaml"] = File(
-        settings_yaml(replace(suite.assignment, reference=reference))
-    )
-    for name, group in groupby(transcripts, key=lambda transcript: transcript.file):
-        files[f"suite/{name}"] = File(file_yaml(group))
-    return files

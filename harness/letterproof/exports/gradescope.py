@@ -9,11 +9,12 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from letterproof.check.reference import graded_cases
-from letterproof.exports.bundle import script, suite_files, tool_files
+from letterproof.exports.bundle import script, tool_files
+from letterproof.exports.suite_copy import settings_for, suite_files
 from letterproof.languages.packages import needs_of
 from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import InputError
-from letterproof.model.files import replacing
+from letterproof.model.files import replacing, shown
 from letterproof.model.text import encode
 
 _PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9.+-]+")
@@ -21,10 +22,16 @@ _PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9.+-]+")
 
 def export_gradescope(suite: Suite, out: Path, packages: Sequence[str] = ()) -> None:
     """`packages` are installed beside those that we know the assignment to need."""
+    cases = graded_cases(suite)
+    if settings_for(suite, cases).points != suite.assignment.points:
+        raise InputError(
+            "some of the assignment's groups or parts have no case here",
+            f"Export all of it: name {shown(suite.assignment.folder)}.",
+        )
     files = {
         "setup.sh": _setup_script(suite.assignment, packages),
         "run_autograder": script("run_autograder"),
-        **suite_files(suite, graded_cases(suite)),
+        **suite_files(suite, cases),
         **tool_files("letterproof.exports.autograder"),
     }
     with replacing(out) as stream, ZipFile(stream, "w") as archive:
@@ -38,15 +45,17 @@ def _setup_script(assignment: Assignment, packages: Sequence[str]) -> File:
     for package in packages:
         if not _PACKAGE_NAME.fullmatch(package):
             raise InputError(f'"{package}" is not a package name', "Give one with each --install.")
-    needs = needs_of(assignment)
-    unknown = [name for name, package in (needs.tools | needs.libraries).items() if not package]
+    needs = [needs_of(program) for program in assignment.programs]
+    tools = {name: package for each in needs for name, package in each.tools.items()}
+    libraries = {name: package for each in needs for name, package in each.libraries.items()}
+    unknown = [name for name, package in (tools | libraries).items() if not package]
     if unknown and not packages:
         raise InputError(
             f"the autograder would lack {', '.join(unknown)}, so nothing was exported",
             "Name each Ubuntu package that it needs, as in: --install PACKAGE",
         )
-    tools = " ".join(f"{tool}:{package or ''}" for tool, package in needs.tools.items())
-    wanted = " ".join(sorted({*packages, *filter(None, needs.libraries.values())}))
-    lines = f"tools={shlex.quote(tools)}\npackages={shlex.quote(wanted)}\n"
+    pairs = " ".join(f"{tool}:{package or ''}" for tool, package in tools.items())
+    wanted = " ".join(sorted({*packages, *filter(None, libraries.values())}))
+    lines = f"tools={shlex.quote(pairs)}\npackages={shlex.quote(wanted)}\n"
     setup = script("setup.sh")
     return replace(setup, content=setup.content.replace(b"#needs\n", encode(lines)))

@@ -39,9 +39,10 @@ class _Secret:
 
 def require_no_leak(suite: Suite, outgoing: Files, visible: Sequence[Transcript]) -> None:
     """Refuse a file that holds a hidden case, or the source of the reference."""
+    answers = [answer for program in suite.assignment.programs for answer in _answers(program)]
     secrets = [
         secret
-        for secret in (*_answers(suite.assignment), *_hidden_cases(suite, visible))
+        for secret in (*answers, *_hidden_cases(suite, visible))
         if len(secret.words.replace(" ", "")) >= _FEWEST_CHARACTERS
     ]
     for outer_name, file in outgoing.items():

@@ -5,13 +5,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from letterproof.exports.bundle import script, suite_files, tool_files
+from letterproof.exports.bundle import script, tool_files
 from letterproof.exports.leaks import require_no_leak
-from letterproof.model.assignment import File, Suite
+from letterproof.exports.suite_copy import name_in, provided_files, suite_files
+from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, read_bytes, shown
 from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION
-from letterproof.runner.cases import own_program
+from letterproof.runner.cases import own_program, require_one_program
 from letterproof.sandbox.folder import remove_tree
 
 # In the folder that keeps a suite from taking this one's cases for its own.
@@ -26,23 +27,33 @@ def export_student(suite: Suite, out: Path, sample: str | None) -> int:
     is_vacant = not os.path.lexists(out) or (out.is_dir() and not any(out.iterdir()))
     if not is_vacant and not (out / _MARK).exists():
         raise InputError(f"{shown(out)} is not from an earlier export", "Name a new folder.")
-    found = filter(Path.is_file, suite.assignment.folder.glob("handout*"))
-    handouts = {path.name: File(path.read_bytes()) for path in sorted(found)}
-    require_no_leak(suite, {**handouts, **suite.assignment.provide}, visible)
+    handouts, provided = _handouts(suite.assignment), provided_files(suite.assignment)
+    require_no_leak(suite, handouts | provided, visible)
     files = {
         _MARK: File(b""),
         "check": script("check"),
         **handouts,
-        **{f"provided/{name}": file for name, file in suite.assignment.provide.items()},
+        **{f"provided/{name}": file for name, file in provided.items()},
         **tool_files("letterproof.cli.student"),
     }
     reference: tuple[str, ...] = ()
     if sample is not None:
+        require_one_program(suite)
         program, *arguments = [sample] if sample else own_program(suite).command
         files["sample"] = _binary(program, arguments)
         reference = ("../sample", *arguments)
     _put_in_place(files | suite_files(suite, visible, reference), out.resolve())
     return len(visible)
+
+
+def _handouts(whole: Assignment) -> dict[str, File]:
+    """A part's go in a folder of their own, where no part's name can clash with ours."""
+    return {
+        "handouts/" * (each is not whole) + name_in(whole, each, path.name): File(path.read_bytes())
+        for each in (whole, *whole.parts)
+        for path in sorted(each.folder.glob("handout*"))
+        if path.is_file()
+    }
 
 
 def _binary(program: str, arguments: list[str]) -> File:
