@@ -30,8 +30,13 @@ def main() -> None:
     games = [peers.as_game(case) for case in load_suite("cootie").transcripts if case.graded]
     cores = len(os.sched_getaffinity(0))
     # All right, so that every tool plays every step.
-    grade = LETTERPROOF, "grade", "cootie", write_class("class", SIZE, wrong=False), "--out", "out"
-    times = {"letterproof": seconds(*grade), "letterproof, unchanged": seconds(*grade)}
+    seconds(LETTERPROOF, "init", "lab", "--from", "cootie")
+    grade = LETTERPROOF, "grade", "lab", write_class("class", SIZE, wrong=False), "--out", "out"
+    times = {"letterproof": seconds(*grade)}
+    for path in Path("lab").glob("*.yaml"):
+        text = path.read_text().replace("points: 50", "points: 60").replace("Explored", "Case")
+        path.write_text(f"# A comment\n{text}")
+    times["letterproof, new points"] = seconds(*grade)
     folders = sorted(Path("class").iterdir())
     times["gcc and pipes, the floor"] = floor = whole_class(peers.pipes(games), folders, cores)
     times["Tcl expect (60 timed)"] = whole_class(peers.tcl_expect(games), folders[:60], cores)

@@ -75,7 +75,7 @@ def check_own_program(
         program, name = own_program(part, command), _part_name(suite, part)
         cases = list(run_cases(runner, program, part, is_reference=not command))
         result = ProgramResult(
-            name, unified(diagnosed(runner, part, Prepared(program), cases), name)
+            name, unified(diagnosed(runner, part, Prepared(program), cases), part, name)
         )
         programs.append(
             shrunk(runner.host, part, program, result) if shrink and command else result
@@ -130,7 +130,9 @@ def _build_and_run(
     cases = run_cases(runner, prepared.program, suite, is_reference=False)
     if fail_fast:
         return replace(result, cases=tuple(_until_failure(cases)))
-    result = replace(result, cases=unified(diagnosed(runner, suite, prepared, list(cases)), name))
+    result = replace(
+        result, cases=unified(diagnosed(runner, suite, prepared, list(cases)), suite, name)
+    )
     return shrunk(runner.host, suite, prepared.program, result) if shrink else result
 
 

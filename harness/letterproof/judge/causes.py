@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
+from difflib import get_close_matches
+from functools import lru_cache
 
 from letterproof.judge.hints import text_findings
-from letterproof.judge.hints.place import Finding, Place, first_line, near
-from letterproof.model.cause import Cause
+from letterproof.judge.hints.place import Finding, Place, first_line, is_prose, near
+from letterproof.model.assignment import Suite
+from letterproof.model.cause import Cause, without_numbers
 from letterproof.model.recording import Recording
 from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import decode, shorten
@@ -20,9 +23,9 @@ _OF_A_MESSAGE = (
 )  # fmt: skip
 # Mistakes in reading, which are the same whatever text they then disturb.
 _OF_READING = ("waits-for-more", "unread-rest", "buffered-prompt")
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?|\d+")
 _PROMPT_END = re.compile(r"[:?>]|$")
 _LONGEST_PIECE = 200
+_SAME_MESSAGE = 0.85
 
 
 def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) -> CaseResult:
@@ -84,7 +87,7 @@ def _last_line(text: str) -> str:
 
 
 def _masked(text: str) -> str:
-    return _NUMBER.sub("#", _piece(text))
+    return without_numbers(_piece(text))
 
 
 def _piece(text: str) -> str:
@@ -115,13 +118,13 @@ def alike(cases: Iterable[CaseResult]) -> list[list[CaseResult]]:
     return list(groups.values())
 
 
-def unified(cases: Sequence[CaseResult], part: str = "") -> tuple[CaseResult, ...]:
+def unified(cases: Sequence[CaseResult], suite: Suite, part: str) -> tuple[CaseResult, ...]:
     """Every case that shows one mistake gets the same cause for it."""
     sightings: dict[object, list[tuple[CaseResult, Cause]]] = {}
     for case in cases:
         for cause in case.causes:
             sightings.setdefault(_mistake(case, cause), []).append((case, cause))
-    named = {key: replace(_named(seen), part=part) for key, seen in sightings.items()}
+    named = {key: replace(_named(seen, suite), part=part) for key, seen in sightings.items()}
     return tuple(
         replace(case, causes=tuple(dict.fromkeys(named[_mistake(case, c)] for c in case.causes)))
         if case.causes
@@ -130,7 +133,7 @@ def unified(cases: Sequence[CaseResult], part: str = "") -> tuple[CaseResult, ..
     )
 
 
-def _named(sightings: Sequence[tuple[CaseResult, Cause]]) -> Cause:
+def _named(sightings: Sequence[tuple[CaseResult, Cause]], suite: Suite) -> Cause:
     def simplicity(sighting: tuple[CaseResult, Cause]) -> tuple[object, ...]:
         case, cause = sighting
         # A hidden case comes last, since a visible case's cause must not quote it.
@@ -142,7 +145,16 @@ def _named(sightings: Sequence[tuple[CaseResult, Cause]]) -> Cause:
     errors = {_error(cause) for _, cause in sightings} if cause.kind == "number" else set()
     if len(errors) == 1 and (error := errors.pop()):
         return replace(cause, expected="#", actual=f"#{error:+f}", typed=None)
-    return cause
+    if cause.kind in _OF_A_MESSAGE or cause.typed is None or not is_prose(cause.actual):
+        return cause
+    # A slip in the message that was wrongly chosen is another mistake.
+    return replace(cause, actual=message_meant(cause.actual, suite.messages) or cause.actual)
+
+
+@lru_cache(maxsize=256)
+def message_meant(line: str, messages: tuple[str, ...]) -> str | None:
+    """The one of a suite's messages that this line, without its numbers, is a try at."""
+    return next(iter(get_close_matches(line, messages, n=1, cutoff=_SAME_MESSAGE)), None)
 
 
 def _error(cause: Cause) -> Decimal | None:

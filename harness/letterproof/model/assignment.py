@@ -7,12 +7,14 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from letterproof.model.cause import without_numbers
 from letterproof.model.deadline import LatePolicy
 from letterproof.model.ledger import exact
 from letterproof.model.leniency import Leniency
 from letterproof.model.rubric import Group, ManualItem, Scoring
 from letterproof.model.rubric import Rule as Rule
 from letterproof.model.rubric import RuleKind as RuleKind
+from letterproof.model.text import decode
 from letterproof.model.transcript import Transcript
 
 MB = 1 << 20
@@ -128,6 +130,14 @@ class Suite:
             for group, cases in found
             if any(case.graded for case in cases)
         )
+
+    @cached_property
+    def messages(self) -> tuple[str, ...]:
+        """The distinct lines that visible cases expect, with # for each number."""
+        visible = (case for case in self.transcripts if case.graded and not case.hidden)
+        outputs = dict.fromkeys(step.output for case in visible for step in case.steps)
+        texts = (without_numbers(decode(each)) for each in outputs if isinstance(each, bytes))
+        return tuple(dict.fromkeys(line for text in texts for line in text.split("\n") if line))
 
     def file_of(self, case: Transcript) -> str:
         """The case's file, named from the assignment's folder."""

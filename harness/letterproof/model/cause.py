@@ -1,9 +1,17 @@
 """Why something failed, as data."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from letterproof.model.digest import digest
+
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?|\d+")
+
+
+def without_numbers(text: str) -> str:
+    """With # for each."""
+    return _NUMBER.sub("#", text)
 
 
 @dataclass(frozen=True)
