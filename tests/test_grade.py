@@ -86,6 +86,8 @@ def test_a_second_run_redoes_only_what_changed_and_says_who_moved():
     assert "bo: 25 (fail) -> 100 (pass)\n  cy: 0 (fail) -> not in the class" in report
     assert sorted(os.listdir("out/feedback")) == ["ada.txt", "bo.txt"]
     suite_of(*CASES[:3], settings=SETTINGS)
+    assert "0 run this time" in grade().stdout
+    suite_of(*CASES[:3], CASES[3] | {"args": ["new"]}, settings=SETTINGS)
     assert "2 run this time" in grade().stdout
 
 
@@ -94,7 +96,8 @@ def test_another_compiler_regrades(tmp_path):
     hand_in("ada", DOUBLE)
     for version, expected in ((1, 1), (1, 0), (2, 1)):
         script = f'#!/bin/sh\n[ "$1" = --version ] && exec echo {version}\nexec gcc "$@"\n'
-        write("tools/bin/mycc", script).chmod(0o755)
+        if expected:
+            write("tools/bin/mycc", script).chmod(0o755)
         done = grade(env={"PATH": f"{tmp_path}/tools/bin:{os.environ['PATH']}"})
         assert f"{expected} run this time" in done.stdout
 

@@ -52,9 +52,16 @@ class _DataOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) in _PLAIN_CLASSES:
             return super().find_class(module, name)
+        if (module, name) == ("builtins", "getattr"):
+            return _enum_member
         is_importable = module.startswith("letterproof.") and "__" not in module
         found = getattr(import_module(module), name, None) if is_importable else None
         is_data = isinstance(found, type) and (is_dataclass(found) or issubclass(found, Enum))
         if is_data and found.__module__ == module:
             return found
         raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
+
+
+def _enum_member(kind: type[Enum], name: str) -> Enum:
+    """Some releases of Python 3.11 pickle a member as a call of getattr."""
+    return kind.__members__[name]
