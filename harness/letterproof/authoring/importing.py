@@ -32,7 +32,8 @@ class Imported:
 
 
 def import_pairs(source: Path, out: Path) -> Imported:
-    files, sources, left_out, largest_answer = {}, {}, [], 0
+    files, left_out, largest_answer = {}, [], 0
+    sources: dict[Path, bytes] = {}
     for name, found in _candidates(source).items():
         answer = next((found[suffix] for suffix in _ANSWERS if suffix in found), None)
         if ".in" not in found or not answer:

@@ -29,12 +29,26 @@ def play(
     files = {name: file for name, file in program.files.items() if not _in_the_way(name, script)}
     files |= {name: File(content) for name, content in script.files.items()}
     program = replace(program, command=program.command + script.args, files=files)
-    inputs = iter(script.inputs)
-    typist = typist or (lambda _: next(inputs, None))
-    recording = channel_of(script).play(host, program, script, expectation, typist)
+    # A person cannot be asked to type it all again.
+    recording = _play(
+        host, replace(program, waits_for_children=bool(typist)), script, expectation, typist
+    )
+    if recording.left_children and not typist:
+        # They were cut off at a random point. Most programs leave none, and keep their SIGHUP.
+        recording = _play(
+            host, replace(program, waits_for_children=True), script, expectation, None
+        )
     most = program.limits.file_size
     created = {name: host.work.read(name, most) for name in script.collects}
     return replace(recording, files={n: data for n, data in created.items() if data is not None})
+
+
+def _play(
+    host: Host, program: Program, script: Script, expectation: Expectation, typist: Typist | None
+) -> Recording:
+    inputs = iter(script.inputs)
+    typist = typist or (lambda _: next(inputs, None))
+    return channel_of(script).play(host, program, script, expectation, typist)
 
 
 def _in_the_way(name: str, script: Script) -> bool:

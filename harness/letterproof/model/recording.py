@@ -40,3 +40,4 @@ class Recording:
     stderr: bytes = b""
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
     ignored_input: bool = False  # it ended without reading any
+    left_children: bool = False  # it ended before some process that it had started

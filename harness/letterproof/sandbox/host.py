@@ -18,7 +18,7 @@ from letterproof.sandbox.folder import Folder, remove_tree
 from letterproof.sandbox.interpreter import PYTHON, PYTHON_ON_PATH
 from letterproof.sandbox.isolation import Isolation, NoIsolation, OtherUser, Site
 from letterproof.sandbox.landlock import Landlock
-from letterproof.sandbox.link import KeeperLink
+from letterproof.sandbox.link import KeeperLink, KeeperProcess
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run, most_cpu
 from letterproof.sandbox.users import anyone_can_reach, spare_user, write_accounts
@@ -52,8 +52,8 @@ class Host:
                 f'no sandbox is named "{isolation}"', suggest(isolation, _ISOLATIONS)
             )
         self.name = isolation
-        self._confined = isolation != "none"
-        self._user = spare_user() if self._confined else None
+        self.is_confined = isolation != "none"
+        self._user = spare_user() if self.is_confined else None
         self._path = search_path(view, isolation) if view else None
         self._found: dict[str, str] = {}
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
@@ -66,7 +66,7 @@ class Host:
             site = Site(view, self.work.path, self.temporary.path, self.root, self._user)
             self._isolation = _ISOLATIONS[isolation](site)
             self.temporary.kept = self._isolation.mount_points()
-            if self._confined:
+            if self.is_confined:
                 write_accounts(site.accounts, self._user, home=self.seen_as(self.work))
             if self._user is not None:
                 self.root.chmod(0o711)
@@ -117,13 +117,15 @@ class Host:
         self.temporary.fill({"space": File(bytes(MB))})
 
     @contextmanager
-    def start(self, program: Program, streams: tuple[int, ...]) -> Iterator[Run]:
+    def start(
+        self, program: Program, streams: tuple[int, ...], keeper: KeeperLink | None = None
+    ) -> Iterator[Run]:
         """Start a program in a fresh folder. It and all that it started end with the block."""
         require_execution(self.root, program)
         self.work.fill(program.files)
         self.temporary.fill({_PRELOAD: File(program.preload)} if program.preload else {})
         launch = self._launch_message(program)
-        link = self._keeper(program.limits)
+        link = keeper or self._keeper(program.limits)
         run = Run(link, program, self.work, self.temporary)
         try:
             if self._user is not None:
@@ -147,20 +149,27 @@ class Host:
             "command": program.command,
             "environment": environment,
             "unset": tuple(program.unset),
+            "waits_for_children": program.waits_for_children,
         }
 
     def _keeper(self, limits: Limits) -> KeeperLink:
         link = self._keepers.get(limits)
         if not link or not link.is_open:
-            work, temporary = self.seen_as(self.work), self.seen_as(self.temporary)
-            common = {
-                "folder": work,
-                "environment": settings.environment(self._path, work, temporary),
-                "cpu": most_cpu(limits),
-                "rlimits": settings.rlimits(limits, confined=self._confined),
-                "spawns": os.path.isdir("/proc/self/fd"),
-                "confinement": settings.confinement(limits, self._user) if self._confined else None,
-            }
-            link = KeeperLink(self._isolation.wrapper(), common | self._isolation.keeper_settings())
-            self._keepers[limits] = link
+            link = self._keepers[limits] = self.new_keeper(limits)
         return link
+
+    def new_keeper(self, limits: Limits, leader: KeeperProcess | None = None) -> KeeperLink:
+        """The caller closes it. A leader owns a terminal, and runs programs in its foreground."""
+        work, temporary = self.seen_as(self.work), self.seen_as(self.temporary)
+        common = {
+            "folder": work,
+            "environment": settings.environment(self._path, work, temporary),
+            "cpu": most_cpu(limits),
+            "rlimits": settings.rlimits(limits, confined=self.is_confined),
+            "spawns": os.path.isdir("/proc/self/fd"),
+            "leads_session": leader is not None,
+            "confinement": settings.confinement(limits, self._user) if self.is_confined else None,
+        }
+        return KeeperLink(
+            self._isolation.wrapper(), common | self._isolation.keeper_settings(), leader
+        )

@@ -2,7 +2,7 @@
 
     letterproof -- socket -- keeper -- the program, and whatever it starts
 
-It starts one program at a time, adopts its orphans, kills them all when the program ends or
+It starts one program at a time, adopts its orphans, kills them all when the run ends or
 letterproof goes away, and then reports the exit status and the resources used. Programs inherit
 its limits. It is run from its source text, with only `confining` beside it, so it knows no answers.
 """
@@ -83,6 +83,9 @@ class Keeper:
             for name in launch["unset"]:
                 environment.pop(name, None)
             environment |= launch["environment"]
+            # A program's children get SIGHUP when it ends. It inherits SIG_IGN, but no handler.
+            waits = launch["waits_for_children"]
+            signal.signal(signal.SIGHUP, signal.SIG_IGN if waits else lambda *_: None)
             program = self.start(launch["path"], launch["command"], environment, descriptors)
         except OSError as error:
             return {"error": error.strerror}
@@ -91,12 +94,17 @@ class Keeper:
                 os.close(descriptor)
         try:
             status = self.watch(program)
+            left = status is not None and os.WIFEXITED(status) and self.children_remain(program)
+            if left and waits:
+                send(self.channel, {"only_children_remain": True})
+                while self.children_remain(program) and self.attend(0.005):
+                    pass
         finally:
             self.kill_all(program)
-        return {"status": status, "cpu": self.cpu, "memory": self.memory}
+        return {"status": status, "cpu": self.cpu, "memory": self.memory, "left_children": left}
 
     def start(self, *launch: Any) -> int:
-        if self.settings["spawns"]:
+        if self.settings["spawns"] and not self.settings["leads_session"]:
             # A Python built for an old C library, as conda's is, cannot spawn into a new session.
             with contextlib.suppress(NotImplementedError):
                 return self.spawn(*launch)
@@ -115,11 +123,14 @@ class Keeper:
         failure, failure_writer = os.pipe()
         if not (program := os.fork()):
             try:
-                os.setsid()
                 for stream in range(3):
                     os.dup2(descriptors[stream], stream)
-                if os.isatty(0):
-                    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+                if self.settings["leads_session"]:
+                    come_to_foreground()
+                else:
+                    os.setsid()
+                    if os.isatty(0):
+                        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
                 confining.confine_program(descriptors[3:], self.settings.get("program_filter", b""))
                 os.execve(path, command, environment)
             except BaseException as error:
@@ -136,20 +147,37 @@ class Keeper:
 
     def watch(self, program: int) -> int | None:
         """The program's wait status, or None if it has to be stopped."""
-        sources = [self.child_signals, self.channel.fileno(), *self.tmpfile_calls]
-        while self.cpu <= self.settings["cpu"]:
-            ready = select.select(sources, [], [])[0]
-            if self.channel.fileno() in ready:
-                receive(self.channel)
-                break
-            if self.child_signals not in ready:
-                confining.answer_tmpfile(ready[0], self.settings["environment"]["TMPDIR"])
-                continue
-            os.read(self.child_signals, 4096)
+        while self.attend(None):
             while (ended := self.reap(os.WNOHANG))[0]:
                 if ended[0] == program:
                     return ended[1]
         return None
+
+    def attend(self, seconds: float | None) -> bool:
+        """Wait for one event. False if the program has to be stopped."""
+        if self.cpu > self.settings["cpu"]:
+            return False
+        sources = [self.child_signals, self.channel.fileno(), *self.tmpfile_calls]
+        ready = select.select(sources, [], [], seconds)[0]
+        if self.channel.fileno() in ready:
+            receive(self.channel)
+            return False
+        if self.child_signals in ready:
+            os.read(self.child_signals, 4096)
+        elif ready:
+            confining.answer_tmpfile(ready[0], self.settings["environment"]["TMPDIR"])
+        return True
+
+    def children_remain(self, program: int) -> bool:
+        """Of a program that has ended. One that has just ended too still counts."""
+        with contextlib.suppress(ChildProcessError):
+            self.reap(os.WNOHANG)
+            return True
+        if sys.platform != "linux":  # its orphans do not come to us
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(program, 0)
+                return True
+        return False
 
     def reap(self, options: int) -> tuple[int, int]:
         pid, status, usage = os.wait4(-1, options)
@@ -177,6 +205,13 @@ def set_limit(kind: int, limit: int) -> None:
         # macOS refuses this one to CPython, whose own stack is larger. Its default is the same.
         if kind != resource.RLIMIT_STACK:
             raise
+
+
+def come_to_foreground() -> None:
+    os.setpgid(0, 0)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
+    os.tcsetpgrp(0, os.getpid())
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
 
 def kill(target: int) -> None:

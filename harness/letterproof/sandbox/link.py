@@ -3,15 +3,17 @@
 import os
 import socket
 import subprocess
+import time
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox import confining, keeper
 from letterproof.sandbox.interpreter import PYTHON
-from letterproof.sandbox.tasks import out_of_memory_kills, read
+from letterproof.sandbox.tasks import out_of_memory_kills, read, stat_fields
 
 
 @cache
@@ -22,20 +24,43 @@ def _keeper_source() -> str:
     return main.replace("from letterproof.sandbox import confining", inline)
 
 
+class KeeperProcess(Protocol):
+    def start(self, command: Command, environment: Mapping[str, str], channel: int) -> int:
+        """Run the command with the channel as its standard input. Returns its process id."""
+
+    def wait(self) -> bytes:
+        """Until it ends. Returns what it wrote to standard error."""
+
+
+class _Detached:
+    def start(self, command: Command, environment: Mapping[str, str], channel: int) -> int:
+        self._process = subprocess.Popen(
+            command,
+            stdin=channel,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            cwd="/",
+            env=environment,
+            start_new_session=True,
+        )
+        return self._process.pid
+
+    def wait(self) -> bytes:
+        return self._process.communicate()[1]
+
+
 class KeeperLink:
-    def __init__(self, wrapper: Command, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, wrapper: Command, settings: dict[str, Any], process: KeeperProcess | None = None
+    ) -> None:
         self.channel, theirs = socket.socketpair()
+        self._process = process or _Detached()
         with theirs:
-            self._process = subprocess.Popen(
-                [*wrapper, PYTHON, "-I", "-S", "-c", _keeper_source()],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                cwd="/",
-                env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
-                start_new_session=True,
+            self.pid = self._process.start(
+                (*wrapper, PYTHON, "-I", "-S", "-c", _keeper_source()),
+                {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
+                theirs.fileno(),
             )
-        self.pid = self._process.pid
         self._kills_before = out_of_memory_kills()
         try:
             self.send(settings)
@@ -58,6 +83,13 @@ class KeeperLink:
         except (EOFError, ConnectionError):
             raise self._death() from None
 
+    def let_keeper_catch_up(self) -> None:
+        """Once it is asleep, it has told us of all that has happened so far."""
+        for _ in range(1000):
+            if stat_fields(read(f"/proc/{self.pid}/stat"))[:1] not in ([b"R"], [b"D"]):
+                return
+            time.sleep(0.001)
+
     def require_memory_lasted(self) -> None:
         if out_of_memory_kills() != self._kills_before:
             raise HarnessError("the machine ran out of memory", "Try again, or with fewer --jobs.")
@@ -71,7 +103,7 @@ class KeeperLink:
         if not self.is_open:
             return ""
         self.channel.close()
-        complaint = self._process.communicate()[1].decode(errors="replace")
+        complaint = self._process.wait().decode(errors="replace")
         return complaint.strip().rpartition("\n")[2]
 
     def _death(self) -> HarnessError:

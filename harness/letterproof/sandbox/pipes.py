@@ -62,6 +62,7 @@ def play_on_pipes(host: Host, program: Program, typed: bytes, *, merge: bool = F
                         run.status,
                         stderr=bytes(errors),
                         ignored_input=ignored and ended is Ending.EXITED,
+                        left_children=run.left_children,
                     )
                 run.wait(events)
 

@@ -14,3 +14,4 @@ class Program:
     environment: Mapping[str, str] = field(default_factory=dict)
     preload: bytes = field(default=b"", repr=False)  # a library
     unset: tuple[str, ...] = ()  # variables of the user's that it must not inherit
+    waits_for_children: bool = False  # when it ends they get no SIGHUP, and time to finish

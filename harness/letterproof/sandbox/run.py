@@ -20,6 +20,8 @@ _MEASURE_EVERY = 0.02
 _LONGEST_GAP = 0.5
 # A program that waits this many times its CPU limit for a turn is given up on.
 _MOST_QUEUEING = 30
+# For the children of a program that has ended. Not a whole number, which they often sleep for.
+_CHILDREN_SECONDS = 2.5
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 _FOLDER_HOLDS_FILES = 4
@@ -60,6 +62,9 @@ class Run:
         self._clock = _OwnTime()
         self._step_began = 0.0
         self._steps = 0
+        self.left_children = False
+        self._waits_for_children = program.waits_for_children
+        self._ended_at: float | None = None  # where its children are still given time
 
     def begin_step(self) -> None:
         """Each step gets the whole wall limit; the case gets it once, plus a second a step."""
@@ -98,6 +103,8 @@ class Run:
 
     def _out_of_time(self) -> Ending | None:
         own = self._clock.own
+        if self._ended_at is not None and own - self._ended_at > _CHILDREN_SECONDS:
+            return Ending.WAITING
         if max(own - self._step_began, own - self._steps) > self.limits.wall:
             # Where its tasks cannot be seen, only the machine's load can speak for it.
             unsure = not self.descendants.are_visible and os.getloadavg()[0] > (os.cpu_count() or 1)
@@ -105,19 +112,35 @@ class Run:
         most_queued = max(self.limits.wall, _MOST_QUEUEING * self.limits.cpu)
         return Ending.STARVED if self._clock.elapsed - own > most_queued else None
 
+    def only_children_remain(self) -> bool:
+        """Whether the program has ended, and what it started has not."""
+        if self._waits_for_children and self._ended_at is None and not self.ending:
+            self._link.let_keeper_catch_up()
+            if select.select([self.report_descriptor], [], [], 0)[0]:
+                self.collect()
+        return self._ended_at is not None and not self.ending
+
     def stop(self, why: Ending) -> None:
         if not self.ending:
             self._link.send(None)
             self.collect(why)
 
     def collect(self, stopped_for: Ending | None = None) -> None:
-        """Take the keeper's report. By then every process is gone."""
+        """Take the keeper's report. Once there is an ending, every process is gone."""
         report = self._link.receive()
+        if "only_children_remain" in report:
+            self._ended_at = self._clock.own
+            if not stopped_for:
+                return
+            report = self._link.receive()
         if "error" in report:
             raise HarnessError(
                 f"cannot run {self._name}: {report['error']}",
                 "Check the command, and that the file is a program for this machine.",
             )
+        self.left_children = report["left_children"]
+        if self.left_children and stopped_for in (Ending.WAITING, Ending.WALL_LIMIT):
+            stopped_for = None  # only its children were stopped
         if stopped_for in (None, Ending.WAITING, Ending.WALL_LIMIT, Ending.STARVED):
             stopped_for = self._exceeded(Usage(report["cpu"], report["memory"])) or stopped_for
         self.ending = stopped_for

@@ -1,5 +1,8 @@
 """Playing a program on a terminal: listen until it waits, type a line, and so on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from letterproof.channels.base import Expectation, Typist
 from letterproof.channels.terminal.echo import Echo
 from letterproof.channels.terminal.listener import Listener
@@ -9,18 +12,37 @@ from letterproof.channels.terminal.waiting import kernel_answers
 from letterproof.model.recording import Ending, Match, Recording
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
+from letterproof.sandbox.run import Run
 
 
 def play_on_terminal(
     host: Host, program: Program, typist: Typist, expectation: Expectation
 ) -> Recording:
     """Until the program ends, the typist stops, or a reply is not as expected."""
-    with Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
+    with _start(host, program) as (terminal, run):
         listener = Listener(run, terminal)
         asks_kernel = kernel_answers() and run.descendants.are_visible
         waiter = KernelWaiter(listener) if asks_kernel else PromptWaiter(listener)
         replies = Dialogue(listener, waiter, expectation).play(typist)
-    return Recording(replies, run.ending or Ending.WAITING, run.status, guessed=waiter.guessed)
+    return Recording(
+        replies,
+        run.ending or Ending.WAITING,
+        run.status,
+        guessed=waiter.guessed,
+        left_children=run.left_children,
+    )
+
+
+@contextmanager
+def _start(host: Host, program: Program) -> Iterator[tuple[Terminal, Run]]:
+    if kernel_answers():
+        with Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
+            yield terminal, run
+    else:
+        from letterproof.channels.terminal.portable import start_portably  # slow to import
+
+        with start_portably(host, program) as started:
+            yield started
 
 
 class Dialogue:

@@ -1,7 +1,5 @@
 """Collecting what a program prints on its terminal, within its limits."""
 
-import select
-
 from letterproof.channels.terminal.pty import Terminal
 from letterproof.model.recording import Ending
 from letterproof.sandbox.run import Run
@@ -12,9 +10,6 @@ class Listener:
         self.run = run
         self.terminal = terminal
         self.output = b""  # of the current step
-        self._events = select.poll()
-        self._events.register(terminal.master, select.POLLIN)
-        self._events.register(run.report_descriptor, select.POLLIN)
 
     def listen(self, milliseconds: int) -> bool:
         """Whether the program printed or ended within that time."""
@@ -24,9 +19,7 @@ class Listener:
 
     def next_event(self, milliseconds: int) -> tuple[bytes, bool]:
         """What it prints next, which is not yet kept, and whether it has ended."""
-        ready = dict(self._events.poll(milliseconds))
-        printed = self.terminal.read() if self.terminal.master in ready else b""
-        return printed, self.run.report_descriptor in ready
+        return self.terminal.next_event(self.run.report_descriptor, milliseconds)
 
     def keep(self, printed: bytes, has_ended: bool = False) -> None:
         run = self.run
@@ -41,7 +34,9 @@ class Listener:
         run.enforce_limits()
 
     def drain(self) -> None:
-        """Keep all that has been printed so far."""
+        """Keep all that has been printed so far, and all that an ended program's children print."""
+        while self.run.only_children_remain():
+            self.listen(10)
         while self.run.ending is not Ending.OUTPUT_LIMIT and (printed := self.terminal.read()):
             self.keep(printed)
 

@@ -17,8 +17,8 @@ _OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
 
 
 class Terminal:
-    def __init__(self) -> None:
-        self.master, self.slave = os.openpty()
+    def __init__(self, ends: tuple[int, int] | None = None) -> None:
+        self.master, self.slave = ends or os.openpty()
         modes = termios.tcgetattr(self.slave)
         modes[_OUTPUT_FLAGS] &= ~termios.OPOST
         modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
@@ -28,6 +28,8 @@ class Terminal:
         os.set_blocking(self.master, False)
         # An open of our own, so that its non-blocking mode is not the program's.
         self._probe = os.open(os.ttyname(self.slave), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        self._events = select.poll()
+        self._events.register(self.master, select.POLLIN)
         self._input = select.poll()
         self._input.register(self._probe, select.POLLIN)
 
@@ -37,6 +39,12 @@ class Terminal:
     def __exit__(self, *_: object) -> None:
         for descriptor in (self._probe, self.slave, self.master):
             os.close(descriptor)
+
+    def next_event(self, other: int, milliseconds: int) -> tuple[bytes, bool]:
+        """What is printed next within that time, and whether the other descriptor is readable."""
+        self._events.register(other, select.POLLIN)
+        ready = dict(self._events.poll(milliseconds))
+        return self.read() if self.master in ready else b"", other in ready
 
     def read(self) -> bytes:
         try:

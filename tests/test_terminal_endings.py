@@ -1,0 +1,99 @@
+"""What a program's children print after it ends, and the terminal as macOS has it."""
+
+import os
+import select
+import sys
+
+import pytest
+
+import letterproof
+from letterproof.channels.terminal import portable
+from support import c_source, compiled, dialogue, suite_of
+
+DOUBLES = dialogue("N: ", "3", "6\n")
+ASKS = 'int n; printf("N: "); fflush(stdout); scanf("%d", &n); '
+
+
+def verdicts(body, case=DOUBLES, times=1, settings="", sandbox=False):
+    suite = suite_of(*[case] * times, settings=settings)
+    result = letterproof.check(suite, compiled(c_source(body)), sandbox=sandbox)
+    return {case.verdict for case in result.cases}
+
+
+@pytest.mark.parametrize(
+    ("rest", "verdict"),
+    [
+        ('if (!fork()) printf("%d\\n", 2 * n);', "pass"),
+        ('if (!fork()) { setsid(); usleep(20000); printf("%d\\n", 2 * n); }', "pass"),
+        ('fork(); printf("%d\\n", 2 * n);', "wrong-output"),
+        ('printf("%d\\n", 2 * n); if (!fork()) { usleep(20000); puts("extra"); }', "wrong-output"),
+    ],
+)
+def test_what_a_child_prints_after_its_parent_counts(any_driver, rest, verdict):
+    assert verdicts(ASKS + rest, times=3) == {verdict}
+
+
+@pytest.mark.parametrize(
+    "case", [DOUBLES, {"io": "pipe", "steps": [{"input": "3", "output": "N: 6\n"}]}]
+)
+def test_it_counts_in_the_sandbox_too(any_driver, case):
+    body = ASKS + 'if (!fork()) { usleep(20000); printf("%d\\n", 2 * n); return 9; }'
+    assert verdicts(body, case | {"status": 0}, sandbox=True) == {"pass"}
+
+
+def test_a_child_that_only_sleeps_is_stopped_without_blame():
+    body = ASKS + 'printf("%d\\n", 2 * n); if (!fork()) sleep(30);'
+    assert verdicts(body) == {"pass"}
+
+
+def test_nothing_is_typed_once_the_program_has_ended():
+    body = "if (fork()) return 0;" + ASKS + 'printf("%d\\n", 2 * n);'
+    assert verdicts(body, times=3, settings="limits: {wall: 0.3}") == {"exited-early"}
+
+
+def test_a_program_that_leaves_no_child_keeps_its_hangup_signal(any_driver):
+    assert verdicts(ASKS + 'raise(SIGHUP); puts("6");') == {"crash"}
+
+
+@pytest.fixture
+def like_macos(monkeypatch):
+    """It cannot poll a terminal, and a line there is short."""
+    real_poll = select.poll
+
+    class Poll:
+        def __init__(self):
+            self.real, self.terminals = real_poll(), []
+
+        def register(self, descriptor, events):
+            self.terminals += [descriptor] * os.isatty(descriptor)
+            self.real.register(descriptor, events)
+
+        def poll(self, timeout):
+            return [(each, select.POLLNVAL) for each in self.terminals] or self.real.poll(timeout)
+
+    monkeypatch.setenv("LETTERPROOF_PORTABLE", "1")
+    monkeypatch.setattr(select, "poll", Poll)
+    monkeypatch.setattr(portable, "LONGEST_LINE", 1023)
+
+
+def test_the_program_is_a_foreground_job_and_not_the_leader(like_macos):
+    body = 'printf("%d %d", getsid(0) == getpid(), tcgetpgrp(0) == getpid()); getchar();'
+    assert verdicts(body, dialogue("0 1", "", "")) == {"pass"}
+
+
+def test_a_program_is_stopped_with_its_output_unread(like_macos):
+    assert verdicts('for (int n = 0; n < 1e7; n++) puts("y");') == {"output-limit"}
+
+
+def test_a_leader_that_cannot_end_until_it_is_heard_is_drained():
+    leader = portable._Leader()
+    with open(os.devnull) as channel:
+        source = "print('x' * 200_000); print('last words')"
+        leader.start((sys.executable, "-c", source), {}, channel.fileno())
+    assert b"words" in leader.wait()
+
+
+@pytest.mark.parametrize(("length", "verdict"), [(1023, "pass"), (1024, "error")])
+def test_a_line_too_long_for_the_terminal_is_no_fault_of_the_program(like_macos, length, verdict):
+    body = 'static char s[2000]; printf("?"); fgets(s, 2000, stdin); printf("%d", (int)strlen(s));'
+    assert verdicts(body, dialogue("?", "x" * length, str(length + 1))) == {verdict}
