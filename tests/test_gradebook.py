@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 from letterproof.classroom.feedback_zip import write_feedback_zip
 from letterproof.courses.gradebook import fill, read_gradebook
 from letterproof.courses.sheets import read_sheet
+from letterproof.languages.source_comment import with_comment
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.roster import Entry, Handin, Roster
-from letterproof.reports.source_comment import with_comment
 from support import c_source, cli, dialogue, need, suite_of, write
 
 LAB = Assignment("Lab", Path(), points=50)

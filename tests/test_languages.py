@@ -2,6 +2,7 @@
 
 import pickle
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from letterproof.model.assignment import Assignment, File, Rule, RuleKind
 from letterproof.model.transcript import Step, Transcript
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.pipes import play_on_pipes
-from support import need
+from support import c_source, cli, dialogue, need, suite_of, write
 
 NO_GLOBALS, NO_WARNINGS = Rule(RuleKind.NO_GLOBALS), Rule(RuleKind.NO_WARNINGS)
 GAME_C = '#include <stdio.h>\nint main(void) { puts("game"); return 0; }\n'
@@ -106,12 +107,14 @@ def test_the_python_program_is_found(host, name):
 def test_a_provided_module_is_run_only_if_it_is_the_driver(host):
     module = {"kit.py": f"def f(): pass\n{GUARD}print('kit')"}
     assert Work(host, {"game.py": "print('game')"}, module).prints() == "game\n"
-    driver = {"run_tests.py": "import game\nprint('driver')"}
-    assert Work(host, {"game.py": f"{GUARD}print('game')"}, driver).prints() == "driver\n"
+    game = {"game.py": f"{GUARD}print('game')"}
+    for loading in ("import game", "__import__('game')"):
+        driver = {"run_tests.py": f"{loading}\n{GUARD}print('driver')"}
+        assert Work(host, game, driver).prints() == "driver\n"
 
 
 def test_a_broken_python_program_is_not_replaced_by_its_helper(host):
-    files = {"game.py": "import dice\nprint(", "dice.py": "def f(): pass"}
+    files = {"game.py": "import dice\nprint(", "dice.py": f"{GUARD}print('self-test')"}
     assert "SyntaxError" in Work(host, files).prints()
 
 
@@ -177,6 +180,7 @@ def test_the_c_program_is_found(host, name):
     [
         ({"game.c": "nonsense", "old.c": GAME_C}, {}),
         ({"game.c": "nonsense", "test.c": GAME_C}, {}),
+        ({"a.c": "int f(void); int main(void) { f(); }", "b.c": f"int f() {{}}\n{GAME_C}"}, {}),
         ({"main.c": GAME_C, "Makefile": "a:\n\tcc main.c -o a\n"}, {"driver.c": OTHER_C}),
     ],
 )
@@ -247,6 +251,31 @@ def test_a_makefile_is_used_only_when_the_usual_build_fails(host):
     assert Work(host, files).prints() == "game\n"
     assert Work(host, files, build="make").prints() == ""
     assert Work(host, files, run="./game").prints() == ""
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_empty_folder_reaches_the_build_and_the_program(packed):
+    need("make")
+    write("work/game.c", c_source('return !fopen("saves/a", "w");'))
+    write("work/Makefile", b"game:\n\tcc -c game.c -o obj/a.o\n\tcc obj/a.o -o bin/game\n")
+    write("work/obj/old.o", b"\x7fELF")
+    write("work/bin/.gitkeep", "")
+    Path("work/saves").mkdir()
+    Path("class").mkdir()
+    if packed:
+        shutil.make_archive("class/ada", "zip", ".", "work")
+    else:
+        shutil.move("work", "class/ada")
+    suite = suite_of(dialogue("", status=0), settings="build: make")
+    assert cli("grade", suite, "class", "--out", "out", "--jobs", "1").returncode == 0
+    assert ",100,100,pass," in Path("out/grades.csv").read_text()
+    assert Path("out/submissions/ada/saves").is_dir()
+
+
+def test_an_empty_folder_does_not_stop_a_makefile_that_makes_it(host):
+    need("make")
+    files = {"game.c": GAME_C, "Makefile": "out:\n\tmkdir out\n\tcc game.c -o out/game\n"}
+    assert Work(host, files | {"out/": "", "game.c/in/": ""}, build="make").prints() == "game\n"
 
 
 def test_a_providers_warning_in_a_sub_folder_is_not_the_students(host):

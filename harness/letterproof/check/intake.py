@@ -119,6 +119,10 @@ def arrange_lone_file(name: str, content: bytes, assignment: Assignment) -> Subm
 
 def arrange(handed_in: Files, assignment: Assignment) -> Submission:
     files = _unwrapped(handed_in, assignment)
+    folders = {name: files.pop(name) for name in list(files) if name.endswith("/")}
+    if assignment.is_part:
+        inside = f"{assignment.folder.name}/"
+        folders = {n.removeprefix(inside): f for n, f in folders.items() if n != inside}
     misnamed = tuple(misnamed_files(assignment, files))
     for given, wanted in misnamed:
         files[wanted] = files.pop(given)
@@ -143,7 +147,7 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
         elif converted := _from_code_page(name, file.content, assignment):
             files[name] = replace(file, content=converted)
             notes.append(f"{name} is not UTF-8, and was read as Windows-1252.")
-    return Submission(files, _problem(files, assignment), tuple(notes), misnamed)
+    return Submission(files | folders, _problem(files, assignment), tuple(notes), misnamed)
 
 
 def share_of(submission: Submission, part: Assignment) -> Submission:
@@ -184,7 +188,8 @@ def _from_code_page(name: str, content: bytes, assignment: Assignment) -> bytes 
 
 def _unwrapped(files: Files, assignment: Assignment) -> dict[str, File]:
     """Without the outer folders that hold everything but empty files."""
-    full = {name: file for name, file in files.items() if file.content} or dict(files)
+    full = {name: file for name, file in files.items() if file.content}
+    full = full or {name: file for name, file in files.items() if not name.endswith("/")}
     prefix = ""
     while full and not any(name in full for name in assignment.submit):
         outer = {name.partition("/")[0] for name in full}

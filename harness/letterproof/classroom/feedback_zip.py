@@ -10,10 +10,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from letterproof.classroom import outputs
 from letterproof.courses.reading import read_files
+from letterproof.languages.source_comment import takes_comment, with_comment
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import replacing
 from letterproof.model.roster import Entry, Handin
-from letterproof.reports.source_comment import takes_comment, with_comment
 
 
 def write_feedback_zip(out: Path, handins: Iterable[Handin], assignment: Assignment) -> list[str]:

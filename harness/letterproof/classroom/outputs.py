@@ -95,7 +95,10 @@ def lay_out(out: Path, key: str, files: Files) -> None:
     folder.mkdir(parents=True)
     for name, file in files.items():
         try:
-            write_whole(folder / name, file.content)
+            if name.endswith("/"):
+                (folder / name).mkdir(parents=True, exist_ok=True)
+            else:
+                write_whole(folder / name, file.content)
         except OSError as error:  # a name that this disk cannot hold costs only the copy
             if error.errno in NO_ROOM:
                 raise

@@ -81,6 +81,7 @@ def handin_of(student: str, node: Node) -> Handin:
         entries = {node.name: node.entry} if node.entry else {}
         return Handin(student, entries=entries, is_lone_file=True, problem=problem)
     found = [(child.name, child) for child in node.children]
+    empty = []
     # Breadth first, so that the files at the top are the ones kept from a tree that is too large.
     for count, (name, child) in enumerate(found):
         if count == MOST_FILES:
@@ -92,6 +93,9 @@ def handin_of(student: str, node: Node) -> Handin:
             problem = problem or f"{name} {child.problem}"
         elif child.entry:
             entries[name] = child.entry
+        elif child.is_folder and not child.children:
+            empty.append(name)
         elif len(found) <= MOST_FILES:
             found += [(f"{name}/{inner.name}", inner) for inner in child.children]
-    return Handin(student, entries=dict(sorted(entries.items())), problem=problem)
+    entries = dict(sorted(entries.items()))
+    return Handin(student, entries=entries, problem=problem, empty_folders=tuple(empty))

@@ -72,6 +72,8 @@ def _read_all(handin: Handin, read: Callable[[Entry, int], File | None]) -> Subm
             files[name] = file
         else:
             notes.append(f"{name} is a link or a special file, and was left out.")
+    if files:
+        files |= {f"{name}/": File(b"") for name in handin.empty_folders}
     return Submission(dict(sorted(files.items())), problem, tuple(notes))
 
 

@@ -52,10 +52,14 @@ def reached(start: str, links: Mapping[str, Collection[str]]) -> frozenset[str]:
 
 def choose(candidates: Sequence[Candidate], provided: Collection[str], remedy: str) -> Candidate:
     """Each sign in turn narrows the choice, unless no candidate has it."""
+
+    def is_driver(each: Candidate) -> bool:  # the instructor's test may well be what is graded
+        return each.file in provided and each.is_marked
+
     left = list(candidates)
     signs: tuple[Callable[[Candidate], bool], ...] = (
-        lambda each: each.title.strip("_").lower() == "main",
-        lambda each: each.file in provided or not (is_test(each.file) or is_test(each.title)),
+        lambda each: "main" in (each.title.strip("_").lower(), stem(each.file).lower()),
+        lambda each: is_driver(each) or not (is_test(each.file) or is_test(each.title)),
         lambda each: not any(each.name in other.uses for other in left if other is not each),
         lambda each: each.file not in provided,
         lambda each: each.is_marked,

@@ -58,8 +58,8 @@ class Language(ABC):
         """For an assignment with no `build`. Empty if the source runs as it is."""
         return ()
 
-    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
-        """What a person would try once the usual build has failed."""
+    def other_builds(self, host: Host, assignment: Assignment, files: Files) -> Iterator[Command]:
+        """What a person would try once the usual build has failed, with the same provided code."""
         return iter(())
 
     def trial_build(self, build: Command, trial: str) -> Command:

@@ -13,8 +13,8 @@ MARKER_FILES = tuple(name for facts in FACTS for name in facts.marker_files)
 # Programs in these can be handed in too, given `build` and `run`.
 OTHER_SUFFIXES = (".js", ".sh", ".go", ".rs")
 
-PACKAGES = {"make": "make", "cmake": "cmake", "ninja": "ninja-build", "node": "nodejs"}
-PACKAGES |= {tool: package for facts in FACTS for tool, package in facts.packages.items()}
+PACKAGES = {tool: package for facts in FACTS for tool, package in facts.packages.items()}
+PACKAGES |= {"make": "make", "cmake": "cmake", "ninja": "ninja-build", "node": "nodejs"}
 TOOLS = (*PACKAGES, "sh")
 READABLE = (*(pattern for facts in FACTS for pattern in facts.readable), "etc/php*")
 PINNED_ENVIRONMENT = {n: v for facts in FACTS for n, v in facts.pinned_environment.items()}

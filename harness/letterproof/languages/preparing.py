@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from letterproof.languages.building import build
 from letterproof.languages.commands import expanded, program_for
@@ -18,7 +19,7 @@ from letterproof.languages.projects import (
 from letterproof.languages.registry import language_compiled_by, language_of, language_run_by
 from letterproof.languages.shims import Compilation, Flags
 from letterproof.languages.tools import tool_version
-from letterproof.model.assignment import Assignment, Command, Files
+from letterproof.model.assignment import Assignment, Command, File, Files
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Build
 from letterproof.model.submission import BINARY_MARKS, Submission
@@ -46,13 +47,7 @@ def prepare(host: Host, assignment: Assignment, submission: Submission) -> Prepa
     if submission.executable:
         files = {**assignment.provide, **submission.files}
         return Prepared(program_for((f"./{submission.executable}",), assignment, files))
-    # An old binary beside the source must never be what is graded.
-    own = {
-        name: file
-        for name, file in submission.files.items()
-        if not file.content.startswith(BINARY_MARKS) and not is_leftover(name)
-    }
-    sources = {**own, **assignment.provide}
+    sources = _sources(assignment, submission)
     run = assignment.run
     if assignment.build:
         return _prepared(host, assignment, sources, expanded(assignment.build, sources))
@@ -84,10 +79,27 @@ def rebuild(
         flags = Flags(prepared.language, added, tuple(dropped))
         built = build(host, prepared.build_command, sources, flags)
         outcome, files = built.outcome, built.files
+        files = _with_folders(files, prepared.program.files if prepared.program else {})
     run = prepared.run_command
     works = run and (outcome is None or outcome.ok) and _target(run) in (None, *files)
     program = program_for(run, assignment, files) if works else None
     return replace(prepared, program=program, build=outcome, sources=sources)
+
+
+def _sources(assignment: Assignment, submission: Submission) -> Files:
+    """An old binary beside the source must never be what is graded, but its folder stays."""
+    files = {name: file for name, file in submission.files.items() if not is_leftover(name)}
+    old = {name for name, file in files.items() if file.content.startswith(BINARY_MARKS)}
+    own = {name: file for name, file in files.items() if name not in old and name[-1] != "/"}
+    folders = [*files, *(f"{os.path.dirname(name)}/" for name in sorted(old) if "/" in name)]
+    return _with_folders({**own, **assignment.provide}, folders)
+
+
+def _with_folders(files: Files, names: Iterable[str]) -> Files:
+    """With the empty folders among these names, unless a file stands in the way."""
+    paths = (PurePosixPath(name) for name in names if name.endswith("/"))
+    free = (path for path in paths if not any(str(p) in files for p in (path, *path.parents)))
+    return {**files, **{f"{path}/": File(b"") for path in free}}
 
 
 def _by_a_usual_build(host: Host, assignment: Assignment, sources: Files) -> Prepared:
@@ -102,12 +114,9 @@ def _by_a_usual_build(host: Host, assignment: Assignment, sources: Files) -> Pre
         return prepared
     if project := _as_a_project(host, assignment, sources):
         return project
-    for command in language.other_builds(host, names, sources):
-        # The student's files may be left out, but never the instructor's.
-        if all(name in command for name in prepared.build_command if name in assignment.provide):
-            prepared = _prepared(host, assignment, sources, command)
-            if prepared.program:
-                break
+    for command in language.other_builds(host, assignment, sources):
+        if (prepared := _prepared(host, assignment, sources, command)).program:
+            break
     return prepared
 
 
@@ -136,13 +145,27 @@ def _unbuilt(assignment: Assignment, sources: Files, run: Command) -> Prepared:
 
 
 def _prepared(host: Host, assignment: Assignment, sources: Files, command: Command) -> Prepared:
+    """One Makefile needs an empty folder, and another fails if it cannot make that folder."""
+    files = {name: file for name, file in sources.items() if not name.endswith("/")}
+    prepared = _built(host, assignment, files, command)
+    if not prepared.program and len(files) < len(sources):
+        second = _built(host, assignment, sources, command)
+        prepared = second if second.program else prepared
+    if not (program := prepared.program):
+        return prepared
+    return replace(prepared, program=replace(program, files=_with_folders(program.files, sources)))
+
+
+def _built(host: Host, assignment: Assignment, sources: Files, command: Command) -> Prepared:
     run = assignment.run
     if not run and "-o" in command[:-1]:
         run = (os.path.join(".", command[command.index("-o") + 1]),)
     target = _target(run or ("./a.out",))
     if target not in (*assignment.submit, *assignment.provide):
         sources = {name: file for name, file in sources.items() if name != target}
-    sources = _with_executable(sources, _target(command))
+    if (script := _target(command)) and script not in sources:
+        raise HarnessError(f"cannot run {command[0]}: no such file", 'List it under "provide".')
+    sources = _with_executable(sources, script)
     built = build(host, command, sources)
     outcome = built.outcome
     if re.search(r"(?m)^make.* Error 127$", outcome.log) and all(

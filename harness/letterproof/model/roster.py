@@ -30,6 +30,7 @@ class Handin:
     marked_late: bool = False
     notes: tuple[str, ...] = ()  # on attempts and files of this student that were passed over
     other_ids: tuple[str, ...] = ()  # by which a gradebook may know the student, such as an email
+    empty_folders: tuple[str, ...] = ()  # a build or a program may write into one
 
 
 @dataclass(frozen=True)

@@ -71,8 +71,8 @@ class C(Language):
     def usual_build(self, names: Sequence[str]) -> Command:
         return builds.usual_build(names)
 
-    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
-        return builds.other_builds(host, names, files)
+    def other_builds(self, host: Host, assignment: Assignment, files: Files) -> Iterator[Command]:
+        return builds.other_builds(host, assignment, files)
 
     def trial_build(self, build: Command, trial: str) -> Command:
         if not build or not is_compiler(build[0]) or ("++" in build[0]) == trial.endswith(".c"):

@@ -13,6 +13,7 @@ from letterproof.languages.entry_points import (
     UnclearSubmission,
     choose,
     is_test,
+    names_in_play,
     reached,
     stem,
 )
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
+_KEYBOARD = ("java.lang.System", "in")
 _WITH_ARGUMENTS = "([Ljava/lang/String;)V"
 
 
@@ -44,10 +46,12 @@ class Java(Language):
         options = ("-encoding", "UTF-8", "-proc:none", "-d", ".")
         return "javac", *options, *sources(names, FACTS.suffixes)
 
-    def other_builds(self, host: Host, names: Sequence[str], files: Files) -> Iterator[Command]:
+    def other_builds(self, host: Host, assignment: Assignment, files: Files) -> Iterator[Command]:
         # Unit tests need a library that is not here, and are not the program.
-        kept = [n for n in names if not (is_test(n) and b"org.junit" in files[n].content)]
-        if len(kept) < len(names) and sources(kept, FACTS.suffixes):
+        names = names_in_play(assignment, files)
+        own = (name for name in names if name not in assignment.provide)
+        tests = {name for name in own if is_test(name) and b"org.junit" in files[name].content}
+        if tests and sources(kept := [n for n in names if n not in tests], FACTS.suffixes):
             yield self.usual_build(kept)
 
     def entry_point(self, assignment: Assignment, sources: Files, built: Files) -> Command:
@@ -61,7 +65,10 @@ class Java(Language):
         # Within one file, it is the class of that name that a person would run.
         named = {each.source for each in mains if each.title == stem(each.source)}
         candidates = [
-            Candidate(each.name, each.source, each.title, reached(each.name, links))
+            Candidate(
+                *(each.name, each.source, each.title, reached(each.name, links)),
+                is_marked=each.source in assignment.provide or _KEYBOARD in each.members_used,
+            )
             for each in mains
             if each.title == stem(each.source) or each.source not in named
         ]

@@ -17,22 +17,28 @@ def main_file(files: Files, provided: Collection[str]) -> str:
         return next(iter(files))
     parsed = {name: parse(file.content) for name, file in files.items()}
     trees = {name: tree for name, tree in parsed.items() if tree}
-    links = {name: _files_imported(tree, files) for name, tree in trees.items()}
+    links = {name: _files_imported(parsed[name], files[name].content, files) for name in files}
+    for name in trees.keys() & set(provided):  # a driver may load the student's file by its name
+        texts = {node.value for node in ast.walk(trees[name]) if isinstance(node, ast.Constant)}
+        links[name] |= {other for other in files if texts & {other, stem(other)}}
+    marked = {name for name in files if _has_guard(parsed[name], files[name].content)}
     uses = {name: reached(name, links) for name in files}
     # A file with a syntax error stays in, so that no other is run in place of a broken program.
     names = [n for n in files if n not in trees or _acts(trees[n]) or stem(n).lower() == "main"]
     readers = {name for name in trees if _reads_input(name, uses[name], trees)}
     # A file that tries out parts of an interactive program, and itself reads nothing, is a scratch.
-    names = [n for n in names if n in readers or n in provided or not uses[n] & readers]
-    candidates = [
-        Candidate(name, name, stem(name), uses[name], _has_guard(parsed[name], files[name].content))
-        for name in names or files
-    ]
+    scratch = {name for name in trees.keys() - readers if uses[name] & readers}
+    scratch -= {name for name in scratch if stem(name).lower() == "main"} | marked & set(provided)
+    names = [name for name in names if name not in scratch] or list(files)
+    candidates = [Candidate(name, name, stem(name), uses[name], name in marked) for name in names]
     return choose(candidates, provided, "name it main.py").file
 
 
-def _files_imported(tree: ast.AST, names: Collection[str]) -> set[str]:
-    parts = {part for dotted, _, _ in imports(tree) for part in dotted.split(".")}
+def _files_imported(tree: ast.AST | None, source: bytes, names: Collection[str]) -> set[str]:
+    # A file that is broken, or written for a newer Python, still shows its imports.
+    lines = (parse(line.strip()) for line in source.splitlines()[:1000] if b"import" in line)
+    trees = [tree] if tree else filter(None, lines)
+    parts = {part for each in trees for dotted, _, _ in imports(each) for part in dotted.split(".")}
     return {name for name in names if stem(name.removesuffix("/__init__.py")) in parts}
 
 
