@@ -12,7 +12,7 @@ import click
 def strength(suite: str, source: str, as_json: bool, jobs: int | None, no_sandbox: bool) -> int:
     """Plant one small bug at a time in SOURCE, and show those that SUITE lets through.
 
-    SOURCE is a right solution in C or Python: a file or a folder.
+    SOURCE is a right solution: a file or a folder.
     """
     import json
     from pathlib import Path
