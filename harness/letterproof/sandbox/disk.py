@@ -19,9 +19,9 @@ class DiskError(HarnessError):
     """The disk of TMPDIR is unfit to work on."""
 
 
-def require_room(root: Path, own_use: int = 0) -> None:
+def require_room(root: Path, own_use: int = 0, disk: os.statvfs_result | None = None) -> None:
     """Raise if a host's disk is nearly full, other than by what the program itself wrote."""
-    disk = os.statvfs(root)
+    disk = disk or os.statvfs(root)
     free = disk.f_bavail * disk.f_frsize
     # A file system with no fixed size, or no fixed number of files, reports 0 in all.
     lacks_bytes = disk.f_blocks and free < max(_NEARLY_FULL - own_use, _FULL)

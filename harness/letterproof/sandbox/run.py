@@ -47,7 +47,8 @@ class _OwnTime:
 
 class Run:
     def __init__(self, link: KeeperLink, program: Program, work: Folder, temporary: Folder) -> None:
-        require_room(work.path.parent)
+        self._root = work.path.parent
+        require_room(self._root)
         self.descendants = Descendants(link.pid)
         self.limits = program.limits
         self.ending: Ending | None = None
@@ -83,12 +84,13 @@ class Run:
         if self.ending or now - self._measured_at < _MEASURE_EVERY:
             return
         elapsed, self._measured_at = min(now - self._measured_at, _LONGEST_GAP), now
+        disk = os.statvfs(self._root)  # first, so that all that it has written by then is counted
         usage = measure(self.descendants, self.limits.memory)
         self._clock.advance(elapsed, usage)
         if ending := self._exceeded(usage) or self._out_of_time():
             self.stop(ending)
         else:
-            require_room(self._work.path.parent, self._written)
+            require_room(self._root, self._written, disk)
 
     def _exceeded(self, usage: Usage) -> Ending | None:
         quota = _FOLDER_HOLDS_FILES * self.limits.file_size + MB
@@ -157,4 +159,4 @@ class Run:
             if code == -signal.SIGXFSZ:
                 self.ending = Ending.FILE_LIMIT
         if self.ending is not Ending.FILE_LIMIT:  # past its quota on any disk
-            require_room(self._work.path.parent, self._written)
+            require_room(self._root, self._written)
