@@ -99,6 +99,12 @@ def test_many_blanks_do_not_backtrack():
     assert not fits(template, b"a" * 20_000 + b"1" * 20_000)
 
 
+def test_leniency_does_not_backtrack_either():
+    leniency = (Allowance(Forgivable.TRAILING_SPACES), Allowance(Forgivable.NUMBERS))
+    assert not fits(Template.parse("{lines}\nEnd"), b" " * 300_000, leniency)
+    assert not fits(Template.parse("{lines}1.5!"), b"1" * 50_000, leniency)
+
+
 def test_a_template_in_a_dialogue(any_driver):
     yaml = 'steps: [{template: "#{number}? "}, {input: x, template: "{lines}x\\n"}]'
     assert only_case(yaml, "print('a\\nb', input('#41? '))").verdict == "pass"

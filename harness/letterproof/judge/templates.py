@@ -23,8 +23,8 @@ Pieces = Sequence[str | Blank]
 # A number may end before its fraction or its exponent, as in the version {number}.{number}.
 _NUMBER = re.compile(r"[-+]?(?:([0-9]+)(\.[0-9]+)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _RUNS = {Blank.WORD: re.compile(r"\S*"), Blank.LINE: re.compile(r"[^\n]*")}
-_SPACES = re.compile(r"\s*")
-_DECIMAL = r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|-?[0-9]+[eE][-+]?[0-9]+"
+_SPACES, _BLANKS = re.compile(r"\s*"), re.compile(r"[ \t]*")
+_DECIMAL = r"-?[0-9]{0,99}\.[0-9]+(?:[eE][-+]?[0-9]+)?|-?[0-9]{1,99}[eE][-+]?[0-9]+"
 _MOST_RECOVERIES = 3
 _NEARBY = 30  # characters
 
@@ -105,12 +105,13 @@ def _loose_ends(
 ) -> Iterator[tuple[int, int]]:
     """Where the text of a piece can end, if it may differ in the ways that are forgiven."""
     loose = _loosely(piece, leniency)
-    forgives_spacing = any(allowance.kind is Forgivable.SPACING for allowance in leniency)
+    # If it opens by skipping spaces, later starts among the same spaces lead to the same end.
+    skips = next((run for run in (_SPACES, _BLANKS) if loose.pattern.startswith(run.pattern)), None)
     printed_to, covered = len(text.rstrip()), -1
     for start in starts:
-        if start <= covered and text[start - 1].isspace():
+        if start <= covered:
             continue
-        covered = _end_of(_SPACES, text, start) if forgives_spacing else -1
+        covered = _end_of(skips, text, start) if skips else -1
         if found := loose.match(text, start):
             yield found.end(), start
             if is_last and found.end() >= printed_to:
@@ -129,18 +130,20 @@ def _end_of(run: re.Pattern[str], text: str, start: int) -> int:
 def _loosely(piece: str, leniency: Leniency) -> re.Pattern[str]:
     kinds = {allowance.kind for allowance in leniency}
     flags = re.IGNORECASE if Forgivable.LETTER_CASE in kinds else 0
-    gap = r"\s*" if Forgivable.SPACING in kinds else ""
+    gap = _SPACES.pattern if Forgivable.SPACING in kinds else ""
 
     def spelled(text: str) -> str:
         if gap:
             return gap.join(map(re.escape, "".join(text.split())))
         if Forgivable.TRAILING_SPACES in kinds:
             *lines, last = text.split("\n")
-            return r"[ \t]*\n".join(map(re.escape, [*(line.rstrip(" \t") for line in lines), last]))
+            return f"{_BLANKS.pattern}\n".join(
+                map(re.escape, [*(line.rstrip(" \t") for line in lines), last])
+            )
         return re.escape(text)
 
     # Each kind of text that may be swapped, and what may stand in its place.
-    swaps = [(_DECIMAL, f"{_DECIMAL}|-?[0-9]+")] if Forgivable.NUMBERS in kinds else []
+    swaps = [(_DECIMAL, f"{_DECIMAL}|-?[0-9]{{1,99}}")] if Forgivable.NUMBERS in kinds else []
     for allowance in leniency:
         if wordings := sorted(allowance.wording, key=len, reverse=True):
             swaps.append(("|".join(map(spelled, wordings)),) * 2)
