@@ -14,17 +14,19 @@ SUFFIXES = "|".join(map(re.escape, SOURCE_SUFFIXES + HEADER_SUFFIXES))
 COMPILERS = "|".join(re.escape(name) for facts in FACTS for name in facts.compilers)
 KNOWLEDGE = re.compile(rf"(?<![\w+-])({COMPILERS})(?![\w+])|^[\w*]*({SUFFIXES})$")
 # letterproof is itself written in Python and a little C, and these name its own files.
-OUR_OWN_FILES = {("classroom/store.py", ".py"), ("classroom/store.py", ".c")}
+OUR_OWN_FILES = {
+    *(("classroom/store.py", ".py"), ("classroom/store.py", ".c")),
+    ("sandbox/trial_memory.py", "*.py"),
+}
 
 
 def strings_in(path):
     """But for docstrings, and the names of modules that we ship."""
     tree = ast.parse(path.read_bytes())
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            if node not in docstrings and not (path.parent / node.value[:99]).is_file():
-                yield node.value
+    constants = {node for node in ast.walk(tree) if isinstance(node, ast.Constant)} - docstrings
+    texts = (node.value for node in constants if isinstance(node.value, str))
+    return set(texts) - set(os.listdir(path.parent))
 
 
 def test_no_other_file_names_a_compiler_or_a_source_suffix():

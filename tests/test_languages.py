@@ -1,5 +1,6 @@
 """Building each language: entry points, projects, rebuilds, and the rules beyond plain C."""
 
+import json
 import pickle
 import shlex
 import shutil
@@ -285,6 +286,13 @@ def test_a_providers_warning_in_a_sub_folder_is_not_the_students(host):
     assert Work(host, {"a.c": GAME_C}, provide, "make", rules=[NO_WARNINGS]).complaints() == [""]
 
 
+def test_source_that_clang_quotes_is_not_a_warning(host):
+    need("clang")
+    provide = {"kit.h": 'void f(void) { char *idle = "a.c:1:1: warning: quoted"; }\n'}
+    files = {"a.c": f'#include "kit.h"\n{GAME_C}'}
+    assert Work(host, files, provide, "clang -Wall a.c", rules=[NO_WARNINGS]).complaints() == [""]
+
+
 @pytest.mark.parametrize("build", ["gcc -DA=1 a.c", "./build.sh"])
 def test_a_rebuild_changes_flags_and_sources(host, build):
     source = '#include <stdio.h>\nint main(void) { printf("%d", A); }'
@@ -376,6 +384,12 @@ def test_forbidden_functions_in_python(host, name, source, is_used):
     )
 
 
+def test_a_files_name_excuses_no_use_in_python(host):
+    files = {"math.py": "import math\nprint(sum([]))", "sum.py": "def f(): pass"}
+    [message] = Work(host, files, rules=[forbid("math", "sum")]).complaints()
+    assert "math (math.py, line 1) and sum (math.py, line 2)" in message
+
+
 def test_no_warnings_in_python(host):
     assert Work(host, {"a.py": "print(1)"}, rules=[NO_WARNINGS]).complaints() == [""]
     [message] = Work(host, {"a.py": "\nprint(input() is 'y')"}, rules=[NO_WARNINGS]).complaints()
@@ -397,3 +411,18 @@ def test_mutants_of_java_and_cpp(name, body, expected):
     frame = "class A { void f() { %s } };"
     mutants = mutants_of(name, (frame % body).encode())
     assert [mutant.content.decode() for mutant in mutants] == [frame % text for text in expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("A.java", java("A", "", "if (a.length == 0) return;").replace('""', "")),
+        ("a.cpp", "int main(int n, char **) { if (n == 1) return 0; throw n; }"),
+    ],
+)
+def test_strength_in_java_and_cpp(name, source):
+    need("javac")
+    done = cli("strength", suite_of(dialogue("")), write(name, source), "--json", "--jobs", "1")
+    result = json.loads(done.stdout)
+    assert result["caught"] >= 4
+    assert any("if (true)" in s["mutated"] or "if (1)" in s["mutated"] for s in result["survivors"])

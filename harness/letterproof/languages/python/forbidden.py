@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -17,16 +18,18 @@ _Position = tuple[int, int]
 def forbidden_uses(names: Sequence[str], own: Files, program: Files) -> list[Finding]:
     """`program` is every Python file, since what provided ones define is allowed too."""
     trees = {name: parse(file.content) for name, file in program.items()}
-    modules = {part for name in program for part in PurePosixPath(name).with_suffix("").parts}
+    modules = {name: PurePosixPath(name).stem for name in program}
+    packages = {part for name in program for part in name.split("/")[:-1]} - sys.stdlib_module_names
     members = {member for tree in trees.values() if tree for member in _members(tree)}
     found = [
         Finding(Place(file, line), name)
         for file in own
         if (tree := trees[file])
+        for local in [packages | {module for other, module in modules.items() if other != file}]
         for used, line in _uses(tree, members)
-        if used.partition(".")[0] not in modules
+        if used.partition(".")[0] not in local
         for name in names
-        if _is_covered(used, name)
+        if _is_covered(used.removeprefix("builtins."), name)
     ]
     if not found and (unread := [file for file in own if not trees[file]]):
         raise CannotCheck(f"{Place(unread[0])} cannot be read as Python")
@@ -69,8 +72,7 @@ def _uses(tree: ast.Module, members: Collection[str]) -> Iterator[tuple[str, int
             start = start.value
         root = start.id if isinstance(start, ast.Name) and not is_bound else None
         if root in aliases or (root and hasattr(builtins, root)):
-            dotted = ".".join([aliases.get(root, root), *reversed(path)])
-            yield dotted.removeprefix("builtins."), node.lineno
+            yield ".".join([aliases.get(root, f"builtins.{root}"), *reversed(path)]), node.lineno
         elif path and path[0] not in members:
             yield f"{_ANY}.{path[0]}", node.lineno
         if root and not path:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from letterproof.languages.building import COLOUR, CUT_MARK
 from letterproof.languages.findings import CannotCheck, Finding, Place
@@ -17,7 +18,7 @@ _WARNING = re.compile(
     rf"|{_LINKER})[Ww]arning: (?P<text>.*)"
 )
 _QUOTED_SOURCE = re.compile(r"\s|\d+ \|")
-_JAVAC_MESSAGE = re.compile(r"[^:]*\.java:\d+: (?:warning|error): ")
+_CARET = re.compile(r"[\s~]*\^[\s~]*")
 
 
 def warnings_in(log: str, subject: Subject) -> list[Finding]:
@@ -35,12 +36,10 @@ def warnings_in(log: str, subject: Subject) -> list[Finding]:
 
 
 def _messages(lines: list[str]) -> Iterator[str]:
-    """Without the quoted source, which may hold anything. javac quotes it with no margin."""
-    after_javac = False
-    for line in lines:
-        if not after_javac and not _QUOTED_SOURCE.match(line):
+    """Without the quoted source, which may hold anything. javac and clang give it no margin."""
+    for line, following in pairwise([*lines, ""]):
+        if not _QUOTED_SOURCE.match(line) and not _CARET.fullmatch(following):
             yield line
-        after_javac = not after_javac and bool(_JAVAC_MESSAGE.match(line))
 
 
 def _is_provided(file: str, from_linker: bool, subject: Subject) -> bool:
