@@ -25,7 +25,7 @@ ALWAYS = {"gcc", "g++", "make", "python3"}
 @pytest.mark.parametrize(
     ("settings", "files", "expected"),
     [
-        ("", {}, {"default-jdk-headless"}),
+        ("", {}, {"default-jdk-headless", "cmake"}),
         ("submit: [javascript.c]", {}, set()),
         ("submit: [Lab.java]", {}, {"default-jdk-headless"}),
         ("build: /usr/bin/clang++ a.cpp -lgmp\nrun: ./a.out", {}, {"clang", "libgmp-dev"}),

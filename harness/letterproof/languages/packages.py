@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from shutil import which
 
 from letterproof.languages.machine import PACKAGES, TRIALS
-from letterproof.languages.projects import project_builds
+from letterproof.languages.projects import PROJECT_FILES, project_builds
 from letterproof.model.assignment import Assignment
 from letterproof.model.text import decode
 
@@ -68,7 +68,8 @@ def needs_of(assignment: Assignment) -> Needs:
         if may_be_any_language or any(name.endswith(trial.suffixes) for name in assignment.submit):
             tools.add(trial.tool)
     if not assignment.build:
-        tools.update(tool for tool, _ in project_builds([*assignment.submit, *assignment.provide]))
+        possible = [*assignment.submit, *assignment.provide, *PROJECT_FILES * may_be_any_language]
+        tools.update(tool for tool, _ in project_builds(possible))
     libraries = {name.lower() for name in _LIBRARY.findall(text)} - {"threads"}
     return Needs(
         {tool: _PACKAGE_OF_TOOL.get(tool) for tool in sorted(tools - _ON_EVERY_SYSTEM)},

@@ -7,6 +7,7 @@ from letterproof.model.assignment import Command
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _CMAKE_LISTS = "CMakeLists.txt"
+PROJECT_FILES = (*_MAKEFILES, _CMAKE_LISTS)
 _CMAKE = ("sh", "-c", "cmake -S . -B cmake-build && cmake --build cmake-build")
 
 
