@@ -17,6 +17,17 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Signs:
+    """Patterns that show a program's need of each setting."""
+
+    seed: str
+    clock: str
+    sleep: str
+    seeding: str = ""  # a statement that seeds a generator
+    comment: str = ""  # where comments are not written as in C
+
+
+@dataclass(frozen=True)
 class Facts:
     name: str  # of its folder
     titles: tuple[str, ...]
@@ -24,6 +35,8 @@ class Facts:
     suffixes: tuple[str, ...]
     trials: tuple[Trial, ...]
     packages: Mapping[str, str]  # each tool, and the Debian package that holds it
+    signs: Signs
+    signs_when_built: Signs | None = None  # among the symbols of an executable
     compilers: tuple[str, ...] = ()  # the usual names of the tools that turn source into code
     headers: tuple[str, ...] = ()  # the suffixes of files that are only included
     found_by_name: tuple[str, ...] = ()  # the suffixes of files that other files name

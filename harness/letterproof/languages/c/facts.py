@@ -1,6 +1,6 @@
 """The plain facts of C and C++."""
 
-from letterproof.languages.facts import Facts, Trial
+from letterproof.languages.facts import Facts, Signs, Trial
 
 C_SUFFIXES = (".c",)
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
@@ -25,6 +25,19 @@ FACTS = Facts(
         "clang": "clang",
         "clang++": "clang",
     },
+    signs=Signs(
+        seed=r"\b(s?rand(om|_r)?|[dlms]rand48|arc4random\w*|getrandom|getentropy)\s*\(|<random>"
+        r"|\b(random_(device|shuffle)|mt19937\w*|default_random_engine)\b",
+        clock=r"\b(time|gettimeofday|clock_gettime|timespec_get)\s*\(|\bsystem_clock::now\b",
+        sleep=r"\b((u|nano|clock_nano|thrd_)?sleep|sleep_for|sleep_until|napms)\s*\(|\"sleep \d"
+        r"|\bwhile\s*\(+\s*(clock|time)\s*\(",
+        seeding=r"(\bsrand\w*|\bseed|\bmt19937\w*|_engine|\bminstd_rand0?)\b[^;]{0,200};",
+    ),
+    signs_when_built=Signs(
+        seed=r"\0(s?rand(om|_r)?|[dlms]rand48|arc4random\w*|getrandom)\0|random_device|_engineI",
+        clock=r"\0(localtime|gmtime|ctime)(_r)?\0",
+        sleep=r"\0(u|nano|clock_nano|thrd_)?sleep\0|\0napms\0|\0sleep \d",
+    ),
     compilers=("gcc", "g++", "cc", "c++", "clang", "clang++"),
     headers=_HEADERS,
     found_by_name=_HEADERS,

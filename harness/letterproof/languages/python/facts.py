@@ -1,6 +1,6 @@
 """The plain facts of Python."""
 
-from letterproof.languages.facts import Facts, Trial
+from letterproof.languages.facts import Facts, Signs, Trial
 
 _TRIAL = 'import sys\nprint("?", end="", flush=True)\nsys.stdin.readline()\n'
 
@@ -11,6 +11,14 @@ FACTS = Facts(
     suffixes=(".py",),
     trials=(Trial("main.py", _TRIAL, "python3", (".py",)),),
     packages={"python3": "python3"},
+    signs=Signs(
+        seed=r"\b(import|from)\s[\w, .]{0,200}\b(random|secrets|uuid)\b|\burandom\b",
+        clock=r"\.(now|utcnow|today)\b|(?<![\w.])(time\.)?time(_ns)?\(\)"
+        r"|\b(localtime|gmtime|ctime|asctime)\(\)|(?<![\w.])(time\.)?strftime\(",
+        sleep=r"\bsleep\b",
+        seeding=r"\b(seed|Random)\(.*",
+        comment=r"(?m)#[^'\"\n]*$|^\s*#.*",
+    ),
     found_by_name=(".py",),
     marker_files=("__init__.py",),
     readable=("etc/python3*",),
