@@ -8,6 +8,7 @@ from letterproof.authoring.explore.machine import After, Reply, Word
 from letterproof.authoring.explore.observations import Inconsistent
 from letterproof.channels.play import play
 from letterproof.judge.endings import abnormal_ending
+from letterproof.judge.transcribing import printed_error
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.recording import Ending
 from letterproof.model.text import shorten
@@ -30,6 +31,13 @@ def play_word(host: Host, program: Program, inputs: Sequence[bytes], word: Word)
     """A limit ends the exploring, since each further run might take as long to reach it."""
     recording = play(host, program, Script(tuple(inputs[typed] for typed in word)))
     *earlier, last = recording.replies
+    if error := printed_error(recording):
+        if not error.reply:
+            raise InputError(
+                f"the reference fails before it reads any input. {error}",
+                'There is nothing to explore. If it needs a data file, list that under "provide".',
+            )
+        return [*(Reply(t, After.WAITS) for t in earlier[: error.reply]), Reply(b"", After.CRASHES)]
     if recording.ending not in _AFTER and (stopped := abnormal_ending(recording, program.limits)):
         if recording.ending is Ending.STARVED:
             raise HarnessError(stopped[1], "Try again when it is less busy.")
