@@ -51,15 +51,28 @@ def lab(public_folder):
         write(name, content)
 
 
-def test_students_get_the_visible_parts_out_of_the_full_score():
-    assert cli("export", "student", "lab", "--out", "course").returncode == 0
+def test_students_get_the_visible_parts_and_are_told_of_the_rest():
+    left_out = "all hidden: sum: Big (12), secret (6)."
+    assert left_out in cli("export", "student", "lab", "--out", "course").stdout
     assert not any(b"86753" in path.read_bytes() for path in Path("course/suite").rglob("*.*"))
     assert Path("course/handouts/poem/handout.md").exists()
     assert Path("course/provided/sum/words.py").exists()
     done = cli("work", "--json", program=["course/check"])
     assert done.returncode == 1, done.stderr
     result = json.loads(done.stdout)
-    assert (result["score"], result["max_score"]) == (8, check_json("lab", "work")["max_score"])
+    assert (result["score"], result["max_score"]) == (8, 36 - 12 - 6)
+    assert result["notes"][0].endswith(left_out)
+
+
+def test_the_files_of_a_part_that_is_left_out_are_still_its_own():
+    write(
+        "lab/assignment.yaml",
+        "parts: [poem, sum, secret]\nrules: [only-listed-files]\nmisnamed: {deduct: 0}",
+    )
+    assert cli("export", "student", "lab", "--out", "course").returncode == 0
+    Path("work/poem.py").unlink()
+    result = json.loads(cli("work", "--json", program=["course/check"]).stdout)
+    assert (result["score"], result["reason"][:25]) == (8, "poem: poem.py is missing ")
 
 
 def test_a_part_cannot_give_away_another_parts_solution():
@@ -81,7 +94,10 @@ def test_the_autograder_gives_the_same_score():
 
 def test_an_autograder_that_lacks_a_group_is_refused():
     done = cli("export", "gradescope", "lab/sum/small", "--out", "grader.zip")
-    assert (done.returncode, "name lab/sum" in done.stderr) == (2, True)
+    assert (done.returncode, "name lab." in done.stderr) == (2, True)
+    write("lab/assignment.yaml", "")
+    done = cli("export", "gradescope", "lab/sum/small", "--out", "grader.zip")
+    assert (done.returncode, "name lab/sum." in done.stderr) == (2, True)
 
 
 def test_the_tools_of_every_part_are_needed():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from letterproof.authoring.update import Change, as_written_in, changes, save, set_reference
 from letterproof.languages.commands import own_command
-from letterproof.model.assignment import Command, Suite
+from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
 from letterproof.model.text import decode
@@ -82,8 +82,7 @@ def start_suite(folder: Path, command: Command) -> bool:
 def adopt_suite(folder: Path, source: Suite, command: Command) -> Adoption:
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{shown(folder)} is not an empty folder", "Name a new folder.")
-    sample = own_program(source, command)
-    found = list(changes(source, sample)) if command else []
+    found = list(changes(source, own_program(source, command))) if command else []
     if len(found) == len(source.transcripts) and all(change.problem for change in found):
         raise InputError("the sample cannot finish any case", found[0].problem)
     try:
@@ -95,7 +94,9 @@ def adopt_suite(folder: Path, source: Suite, command: Command) -> Adoption:
 
 def _adopted(folder: Path, source: Suite, command: Command, found: Sequence[Change]) -> Adoption:
     _copy(source, folder)
-    set_reference(folder, command or _reference_from_anywhere(source))
+    for program in source.assignment.programs:
+        if reference := command or _reference_from_anywhere(program):
+            set_reference(folder / program.folder.relative_to(source.assignment.folder), reference)
     cut_short = [c for c in found if c.problem or len(c.new.exchanges) < len(c.old.exchanges)]
     dropped = [change for change in cut_short if not change.old.graded]
     accepted = [change for change in found if not change.problem and change not in dropped]
@@ -107,20 +108,25 @@ def _adopted(folder: Path, source: Suite, command: Command, found: Sequence[Chan
 
 
 def _copy(source: Suite, folder: Path) -> None:
+    whole = source.assignment
     files = {case.file: source.folder / case.file for case in source.transcripts}
-    if settings := assignment_file(source.folder):
-        files |= {path.name: path for path in (settings, *settings.parent.glob("handout*"))}
+    for each in (whole, *whole.parts):
+        if settings := assignment_file(each.folder):
+            paths = settings, *each.folder.glob("handout*")
+            files |= {os.path.relpath(path, whole.folder): path for path in paths}
     for name, path in files.items():
         if path.is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, folder / name)
-    for name, file in source.assignment.provide.items():
-        write_whole(folder / name, file.content)
-        (folder / name).chmod(0o755 if file.executable else 0o644)
+    for program in whole.programs:
+        for name, file in program.provide.items():
+            path = folder / program.folder.relative_to(whole.folder) / name
+            write_whole(path, file.content)
+            path.chmod(0o755 if file.executable else 0o644)
 
 
-def _reference_from_anywhere(source: Suite) -> Command:
-    return own_command(source.assignment.reference, source.assignment.folder, ())
+def _reference_from_anywhere(program: Assignment) -> Command:
+    return program.reference and own_command(program.reference, program.folder, ())
 
 
 def _drop(path: Path, names: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from letterproof.channels.expected import expected_field
+from letterproof.channels.expected import expected_field, expected_turns
 from letterproof.model.assignment import Limits
 from letterproof.model.recording import Match, Recording
 from letterproof.model.results import Turn, Verdict
@@ -109,6 +109,17 @@ class Channel(ABC, Generic[StepKind]):
                 turns.append(Turn(shorten(decode(typed), KEPT_OF_A_TURN), "input"))
             else:
                 turns.append(Turn("", "eof"))
+        return tuple(turns)
+
+    def sample_run(self, transcript: Transcript) -> tuple[Turn, ...]:
+        """The whole of a case as a person would see it, for a handout."""
+        turns: list[Turn] = []
+        for step in transcript.steps:
+            if isinstance(step.input, bytes):
+                turns.append(Turn(decode(step.input), "input"))
+            elif step.input is not None:
+                turns.append(Turn("", "eof"))
+            turns += expected_turns(step.output)
         return tuple(turns)
 
     def lines(self, script: Script, index: int) -> tuple[Input, ...] | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from letterproof.model.results import Turn
 from letterproof.model.template import BadTemplate, Template
 from letterproof.model.text import decode, encode
 from letterproof.model.transcript import Expected
@@ -38,6 +39,14 @@ def expected_field(expected: Expected) -> tuple[str, bytes]:
     if isinstance(expected, Template):
         return "template", encode(expected.text)
     return "pattern", encode(expected.pattern)
+
+
+def expected_turns(expected: Expected) -> list[Turn]:
+    """For people: exact text is "output", and the rest is a "blank" or a "pattern"."""
+    if isinstance(expected, re.Pattern):
+        return [Turn(expected.pattern, "pattern")]
+    pieces = expected.pieces if isinstance(expected, Template) else (decode(expected),)
+    return [Turn(p) if isinstance(p, str) else Turn(p.value, "blank") for p in pieces if p]
 
 
 def joined_lines(node: Node, what: str) -> bytes:

@@ -12,7 +12,7 @@ from letterproof.channels.base import (
     Typist,
     Unrecordable,
 )
-from letterproof.channels.expected import EXPECTED_KEYS, joined_lines, read_expected
+from letterproof.channels.expected import EXPECTED_KEYS, expected_turns, joined_lines, read_expected
 from letterproof.channels.terminal.channel import asks_for_eof
 from letterproof.model.recording import KEPT_STDERR, Recording
 from letterproof.model.results import Turn, Verdict
@@ -92,6 +92,13 @@ class PipeChannel(Channel[PipeStep]):
     ) -> tuple[Turn, ...]:
         text = shorten(decode(_all_of(transcript.script.inputs)), KEPT_OF_A_TURN)
         return (Turn(text.removesuffix("\n"), "piped"),) if text else ()
+
+    def sample_run(self, transcript: Transcript) -> tuple[Turn, ...]:
+        [step] = transcript.steps
+        assert isinstance(step, PipeStep)
+        given = Turn(decode(_all_of(transcript.script.inputs)), "piped")
+        turns = given, *expected_turns(step.output), Turn(decode(step.stderr or b""), "stderr")
+        return tuple(turn for turn in turns if turn.text)
 
     def lines(self, script: Script, index: int) -> tuple[Input, ...]:
         return tuple(_all_of(script.inputs).splitlines(True))

@@ -4,17 +4,19 @@ import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from letterproof.check.file_names import files_of_part, misnamed_files
+from letterproof.check.file_names import files_of_part, is_folder_of_a_part, misnamed_files
 from letterproof.courses.listing import folder_tree, handin_of
 from letterproof.courses.reading import read_files, read_zip
 from letterproof.languages.machine import HEADER_SUFFIXES, MARKER_FILES, SOURCE_SUFFIXES
-from letterproof.languages.registry import language_of
+from letterproof.languages.registry import language_of, language_of_file
 from letterproof.model.assignment import Assignment, File, Files
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, shown
 from letterproof.model.roster import Handin
 from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION, Submission
 from letterproof.model.text import inert
+
+_NOTHING = "nothing was handed in"
 
 
 def load_submission(path: Path, assignment: Assignment) -> Submission:
@@ -119,22 +121,27 @@ def arrange_lone_file(name: str, content: bytes, assignment: Assignment) -> Subm
 
 def arrange(handed_in: Files, assignment: Assignment) -> Submission:
     files = _unwrapped(handed_in, assignment)
+    if assignment.parts:  # each part reads its own files, by its own settings
+        return Submission(files, "" if any(not name.endswith("/") for name in files) else _NOTHING)
     folders = {name: files.pop(name) for name in list(files) if name.endswith("/")}
     if assignment.is_part:
         inside = f"{assignment.folder.name}/"
         folders = {n.removeprefix(inside): f for n, f in folders.items() if n != inside}
     misnamed = tuple(misnamed_files(assignment, files))
+    renamed = list(misnamed)
     for given, wanted in misnamed:
         files[wanted] = files.pop(given)
     notes = [f"{given} was taken for {wanted}." for given, wanted in misnamed]
     if assignment.is_part:
-        files = files_of_part(assignment, files) or files
+        # With none of its own, the problem lists what there is.
+        files = files_of_part(assignment, files) or (files if assignment.submit else {})
     for wanted in assignment.submit:
         alike = [name for name in files if name.casefold() == wanted.casefold()]
         alike = [name for name in alike if files[name].content] or alike
         is_folder = any(name.startswith(f"{wanted}/") for name in files)
         if len(alike) == 1 and alike != [wanted] and not is_folder:
             files[wanted] = files.pop(alike[0])
+            renamed.append((alike[0], wanted))
             notes.append(f"{alike[0]} was taken for {wanted}; mind the letter case.")
     if any(file.content for file in files.values()):
         files = {n: f for n, f in files.items() if f.content or _matters_empty(n, assignment)}
@@ -147,6 +154,9 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
         elif converted := _from_code_page(name, file.content, assignment):
             files[name] = replace(file, content=converted)
             notes.append(f"{name} is not UTF-8, and was read as Windows-1252.")
+    for given, wanted in renamed:
+        if wanted in files and (language := language_of_file(wanted)):
+            files |= language.after_renaming(files, given, wanted)
     return Submission(files | folders, _problem(files, assignment), tuple(notes), misnamed)
 
 
@@ -154,10 +164,8 @@ def share_of(submission: Submission, part: Assignment) -> Submission:
     """What one part gets of a whole submission."""
     if submission.problem:
         return Submission(problem=submission.problem)
-    share = arrange(submission.files, replace(part, misnamed=None))
-    return replace(
-        share, misnamed=tuple(pair for pair in submission.misnamed if pair[1] in part.submit)
-    )
+    share = arrange(submission.files, part)
+    return replace(share, problem=inert(share.problem), notes=tuple(map(inert, share.notes)))
 
 
 def _matters_empty(name: str, assignment: Assignment) -> bool:
@@ -194,7 +202,8 @@ def _unwrapped(files: Files, assignment: Assignment) -> dict[str, File]:
     while full and not any(name in full for name in assignment.submit):
         outer = {name.partition("/")[0] for name in full}
         named = f"{min(outer)}/" in " ".join(assignment.build + assignment.run)
-        if len(outer) > 1 or min(outer) in full or named:
+        is_a_part = is_folder_of_a_part(min(outer), assignment)
+        if len(outer) > 1 or min(outer) in full or named or is_a_part:
             break
         prefix += f"{min(outer)}/"
         full = {name.partition("/")[2]: file for name, file in full.items()}
@@ -203,7 +212,7 @@ def _unwrapped(files: Files, assignment: Assignment) -> dict[str, File]:
 
 def _problem(files: Files, assignment: Assignment) -> str:
     if not files:
-        return "nothing was handed in"
+        return _NOTHING
     if missing := [name for name in assignment.submit if name not in files]:
         found = ", ".join(list(files)[:5]) + (", ..." if len(files) > 5 else "")
         return f"{missing[0]} is missing (found: {found})"

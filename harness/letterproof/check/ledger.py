@@ -43,7 +43,28 @@ def scored(
     items = settled([*entries, *sorted(deductions, key=lambda item: not item.part)])
     max_score = exact(sum(item.max_points for item in items))
     verdict, summary = _outcome(programs, own_rules, forgiven, total(entries), total(items))
-    return Result(verdict, summary, max_score, items, tuple(programs), tuple(own_rules))
+    remarks = _left_out(whole)
+    return Result(verdict, summary, max_score, items, tuple(programs), tuple(own_rules), remarks)
+
+
+def withheld(assignment: Assignment) -> list[str]:
+    """The groups and parts of which an export has no case, each with its points."""
+    return [
+        f"{_item_name(part.name * bool(assignment.parts), part, group)} ({group.points:g})"
+        for part in assignment.programs
+        for group in part.groups
+        if not group.patterns
+    ]
+
+
+def _left_out(assignment: Assignment) -> tuple[str, ...]:
+    names = ", ".join(withheld(assignment))
+    return (f"These points are left out, since their cases are all hidden: {names}.",) * bool(names)
+
+
+def _item_name(part: str, assignment: Assignment, group: Group) -> str:
+    is_all_of_it = not assignment.groups or group.name == part
+    return part if part and is_all_of_it else _within(part, group.name)
 
 
 def _counted(cases: Sequence[CaseResult]) -> list[CaseResult]:
@@ -53,9 +74,7 @@ def _counted(cases: Sequence[CaseResult]) -> list[CaseResult]:
 def _case_items(suite: Suite, program: ProgramResult) -> Iterator[Item]:
     for group, names in suite.groups:
         cases = [case for case in _counted(program.cases) if case.name in names]
-        name = program.part or group.name
-        if program.part and suite.assignment.groups:
-            name = f"{program.part}: {group.name}"
+        name = _item_name(program.part, suite.assignment, group)
         note = _tally(cases) if cases else _why_none_ran(program)
         if group.scoring is Scoring.ALL_OR_NOTHING and any(case.failed for case in cases):
             note += "; all must pass"
@@ -109,11 +128,12 @@ def _rule_items(
     for suite, program in parts:
         for rule in _broken(suite.assignment.rules, program.rules):
             is_shared = rule in whole.rules and rule.deduction is not None
-            broken[rule, "" if is_shared else program.part] = None
+            # A part that never ran has lost all its points, and must not cost the others any.
+            broken[rule, "" if is_shared and program.cases else program.part] = None
     return [
         Item(
             ItemKind.DEDUCTION,
-            _within(scope, f"Broken rule: {rule.kind.value}"),
+            _within(scope, f"Broken rule: {rule.name}"),
             note="Breaking this rule scores 0." if rule.deduction is None else "",
             part=scope,
             cost=EVERYTHING if rule.deduction is None else rounded(rule.deduction),
@@ -146,6 +166,8 @@ def _outcome(
     if unjudged := sum(case.verdict is Verdict.ERROR for case in cases):
         return Outcome.ERROR, f"{counted(unjudged, 'case')} could not be judged"
     unrun = [_within(p.part, _why_none_ran(p)) for p in programs if not p.cases]
+    if len(problems := {program.problem for program in programs}) == 1 and all(problems):
+        unrun = list(problems)  # such as an empty submission, which no one part is to blame for
     if not cases:
         return (
             (Outcome.FAIL, "; ".join(unrun)) if unrun else (Outcome.ERROR, "no graded case was run")

@@ -109,7 +109,7 @@ def check_submission(
         charges = (*found.charges, *_misnaming_charges(part.assignment, share, name))
         programs.append(replace(found, charges=charges, remarks=share.notes + found.remarks))
     result = scored(suite, programs, _rules_of_the_whole(suite.assignment, submission))
-    return replace(result, remarks=submission.notes)
+    return replace(result, remarks=submission.notes + result.remarks)
 
 
 def _part_name(suite: Suite, part: Suite) -> str:

@@ -107,7 +107,7 @@ def _late_item(
     if result.score is None:
         return Item(ItemKind.LATE, "Late", note=note, brief=brief)
     penalty = periods * policy.amount * (result.max_score / 100 if policy.is_percent else 1)
-    score = rounded(max(0, result.score - penalty))
+    score = max(0, exact(result.score - rounded(penalty)))
     if lost := rounded(result.score - score):
         brief += f" (-{lost})"
         note += f" It cost {_points(lost)}; on time, the score would be {rounded(result.score)}."

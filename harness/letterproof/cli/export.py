@@ -1,12 +1,32 @@
 """`export`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
+if TYPE_CHECKING:
+    from letterproof.model.assignment import Suite
 
-@click.command(short_help="Pack a suite for Gradescope or for students.")
-@click.argument("kind", type=click.Choice(["gradescope", "student"]))
+# Each option's flag, and the one kind of export that takes it.
+_OWNERS = {
+    "sample": ("--sample", "student"),
+    "packages": ("--install", "gradescope"),
+    "hold": ("--hold-hidden", "gradescope"),
+    "cases": ("--case", "handout"),
+}
+_HOLDS = {"due": "after_due_date", "published": "after_published"}
+
+
+@click.command(short_help="Pack a suite for Gradescope or for students, or write a handout.")
+@click.argument("kind", type=click.Choice(["gradescope", "student", "handout"]))
 @click.argument("suite")
-@click.option("--out", required=True, metavar="PATH", help="The zip, or the students' folder.")
+@click.option(
+    "--out",
+    required=True,
+    metavar="PATH",
+    help="The zip, the students' folder, or the handout (.md, .html or .txt).",
+)
 @click.option(
     "--sample",
     metavar="[FILE]",
@@ -21,41 +41,86 @@ import click
     multiple=True,
     help="Have the autograder install this Ubuntu package too. Repeat it.",
 )
-def export(kind: str, suite: str, out: str, sample: str | None, packages: tuple[str, ...]) -> int:
-    """Write an autograder zip for Gradescope, or a folder that students can check against."""
-    import os
-    from pathlib import Path
-
+@click.option(
+    "--hold-hidden",
+    "hold",
+    type=click.Choice(list(_HOLDS)),
+    help="Have Gradescope keep the hidden cases and the score from students until then.",
+)
+@click.option(
+    "--case",
+    "cases",
+    metavar="NAME",
+    multiple=True,
+    help="Show this case in the handout. Repeat it.",
+)
+def export(kind: str, suite: str, out: str, **flags: Any) -> int:
+    """Write an autograder zip for Gradescope, a folder that students can check against,
+    or a handout of sample runs.
+    """
     from letterproof.check.reference import require_passing_reference
     from letterproof.check.secrets import require_no_server
     from letterproof.cli import console
     from letterproof.exports.bundle import libraries_too_new
-    from letterproof.exports.gradescope import export_gradescope
-    from letterproof.exports.student import export_student
-    from letterproof.model.text import counted
     from letterproof.suite.discovery import load_suite
 
-    if not out or (sample is not None and kind != "student"):
-        raise click.UsageError("--out needs a name, and --sample goes with export student.")
-    if packages and kind != "gradescope":
-        raise click.UsageError("--install goes with export gradescope.")
+    if not out:
+        raise click.UsageError("--out needs a name.")
+    for key, (flag, owner) in _OWNERS.items():
+        if flags[key] not in (None, ()) and kind != owner:
+            raise click.UsageError(f"{flag} goes with export {owner}.")
     loaded = load_suite(suite)
+    if kind == "handout":
+        _handout(loaded, out, flags["cases"])
+        return 0
     require_no_server(loaded)
     require_passing_reference(loaded)
     if kind == "gradescope":
-        export_gradescope(loaded, Path(out), packages)
-        points = f"{loaded.assignment.points:g}"
-        console.say(f"Wrote {out}. Upload it as the autograder, worth {points} points.")
-        if loaded.assignment.manual:
-            console.warn('Add the "manual" items in Gradescope, as questions marked by hand.')
-        if loaded.assignment.due:
-            console.warn("The due date is not exported. Set it in Gradescope.")
-        if any(program.readable for program in loaded.assignment.programs):
-            console.warn('The "readable" folders are not exported. Install them in setup.sh.')
+        _gradescope(loaded, out, flags["packages"], flags["hold"])
     else:
-        cases = export_student(loaded, Path(out), sample)
-        console.say(f"Wrote {out}, with {counted(cases, 'visible case')}. Students run:")
-        console.say(f"  {os.path.abspath(os.path.join(out, 'check'))} FILE")
+        _student(loaded, out, flags["sample"])
     if too_new := libraries_too_new():
         console.warn(f"The copies of {', '.join(too_new)} need a Python newer than 3.10.")
     return 0
+
+
+def _handout(suite: "Suite", out: str, cases: tuple[str, ...]) -> None:
+    from letterproof.cli import console
+    from letterproof.exports.handout.writing import export_handout
+    from letterproof.model.text import counted
+
+    written = export_handout(suite, Path(out), cases)
+    runs, messages = counted(written.runs, "sample run"), counted(written.messages, "message")
+    console.say(f"Wrote {out}, with {runs} and {messages}.")
+
+
+def _gradescope(suite: "Suite", out: str, packages: tuple[str, ...], hold: str | None) -> None:
+    from letterproof.cli import console
+    from letterproof.exports.gradescope import export_gradescope
+    from letterproof.reports.gradescope import Reveal
+
+    assignment = suite.assignment
+    export_gradescope(suite, Path(out), packages, Reveal(_HOLDS[hold]) if hold else Reveal.AT_ONCE)
+    console.say(f"Wrote {out}. Upload it as the autograder, worth {assignment.points:g} points.")
+    if assignment.manual:
+        items = ", ".join(f"{item.name} ({item.points:g})" for item in assignment.manual)
+        console.warn(f'Add the "manual" items in Gradescope, as questions marked by hand: {items}.')
+    if assignment.due:
+        console.warn("The due date is not exported. Set it in Gradescope.")
+    if any(program.readable for program in assignment.programs):
+        console.warn('The "readable" folders are not exported. Install them in setup.sh.')
+
+
+def _student(suite: "Suite", out: str, sample: str | None) -> None:
+    import os
+
+    from letterproof.cli import console
+    from letterproof.exports.student import export_student
+    from letterproof.model.text import counted
+
+    cases, withheld = export_student(suite, Path(out), sample)
+    console.say(f"Wrote {out}, with {counted(cases, 'visible case')}. Students run:")
+    handed_in = "FOLDER" if suite.assignment.parts else "FILE"
+    console.say(f"  {os.path.abspath(os.path.join(out, 'check'))} {handed_in}")
+    if withheld:
+        console.say(f"Left out, since their cases are all hidden: {', '.join(withheld)}.")

@@ -25,25 +25,29 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
     from letterproof.cli import console
     from letterproof.model.files import shown
     from letterproof.model.text import counted
-    from letterproof.runner.cases import is_the_reference, own_program
-    from letterproof.suite.discovery import load_suite, require_writable
+    from letterproof.runner.cases import is_the_reference, own_program, require_one_program
+    from letterproof.suite.discovery import each_alone, load_suite, require_writable
 
     loaded = load_suite(suite)
     if yes or sys.stdin.isatty():
         require_writable(loaded)
-    found = list(updating.changes(loaded, own_program(loaded, command)))
+    if command:
+        require_one_program(loaded)
+    parts = [(part, own_program(part, command)) for part in each_alone(loaded)]
+    found = [(part, each) for part, program in parts for each in updating.changes(part, program)]
     accepted = []
     answer = "a" if yes else ""
-    for change in found:
-        _show(change, loaded.label)
+    for part, change in found:
+        _show(change, part.label)
         if not change.problem and answer != "a" and sys.stdin.isatty():
             question = "Accept? y: yes, n: no, a: this and the rest, q: stop here"
             answer = click.prompt(question, type=click.Choice(list("ynaq")), show_choices=False)
         if answer == "q":
             break
         if answer in ("y", "a") and not change.problem:
-            accepted.append(change)
-    updating.save(loaded, accepted)
+            accepted.append((part, change))
+    for part, _ in parts:
+        updating.save(part, [change for owner, change in accepted if owner is part])
     remaining = len(found) - len(accepted)
     console.say(f"{counted(len(accepted), 'case')} updated, {remaining} left differing.")
     if remaining and not yes and not sys.stdin.isatty():

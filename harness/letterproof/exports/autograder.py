@@ -14,11 +14,14 @@ from letterproof.model.assignment import Suite
 from letterproof.model.errors import LetterproofError
 from letterproof.model.files import write_whole
 from letterproof.model.results import Outcome, Result
-from letterproof.reports.gradescope import gradescope_results
+from letterproof.model.submission import Submission
+from letterproof.reports.gradescope import Reveal, gradescope_results
 from letterproof.reports.styled import as_text
 from letterproof.reports.terminal import View, report
+from letterproof.runner.memo import Memo
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import NoSandbox, as_other_user, choose
+from letterproof.sandbox.host import Host
 from letterproof.suite.discovery import load_suite
 
 
@@ -30,7 +33,8 @@ def main() -> None:
     except LetterproofError as error:
         result = unscored(suite.assignment, error.problem)
         print(error)
-    write_whole(root / "results/results.json", json.dumps(gradescope_results(result)).encode())
+    results = gradescope_results(result, Reveal((root / "source/reveal").read_text().strip()))
+    write_whole(root / "results/results.json", json.dumps(results).encode())
     # Only staff see standard output, so it shows the hidden cases in full.
     staff = f"Sandbox: {result.sandbox} ({', '.join(result.guards)})\n"
     sys.stdout.buffer.write((staff + as_text(report(result, View()))).encode(errors="replace"))
@@ -49,7 +53,16 @@ def _grade(suite: Suite, root: Path) -> Result:
         languages = preflight.trivial_programs(suite.assignment, submission.files)
         for part in suite.programs:
             preflight.require_working_tools(host, part, languages)
-        result = check_submission(Runner(host), suite, submission)
+        result = _check(host, suite, submission)
         if result.verdict is Outcome.ERROR:
-            result = check_submission(Runner(host), suite, submission)
+            result = _check(host, suite, submission)
     return replace(result, sandbox=containment.name, guards=containment.guards)
+
+
+def _check(host: Host, suite: Suite, submission: Submission) -> Result:
+    """Every part's visible cases are played before any hidden one, and then only recalled."""
+    runner = Runner(host, Memo())
+    if suite.assignment.parts:
+        visible = tuple(case for case in suite.transcripts if not case.hidden)
+        check_submission(runner, replace(suite, transcripts=visible), submission)
+    return check_submission(runner, suite, submission)

@@ -8,22 +8,27 @@ from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from letterproof.check.ledger import withheld
 from letterproof.check.reference import graded_cases
 from letterproof.exports.bundle import script, tool_files
-from letterproof.exports.suite_copy import settings_for, suite_files
+from letterproof.exports.suite_copy import require_whole, settings_for, suite_files
 from letterproof.languages.packages import needs_of
 from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import replacing, shown
 from letterproof.model.text import encode
+from letterproof.reports.gradescope import Reveal
 
 _PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9.+-]+")
 
 
-def export_gradescope(suite: Suite, out: Path, packages: Sequence[str] = ()) -> None:
+def export_gradescope(
+    suite: Suite, out: Path, packages: Sequence[str] = (), reveal: Reveal = Reveal.AT_ONCE
+) -> None:
     """`packages` are installed beside those that we know the assignment to need."""
+    require_whole(suite)
     cases = graded_cases(suite)
-    if settings_for(suite, cases).points != suite.assignment.points:
+    if withheld(settings_for(suite, cases)):
         raise InputError(
             "some of the assignment's groups or parts have no case here",
             f"Export all of it: name {shown(suite.assignment.folder)}.",
@@ -31,7 +36,8 @@ def export_gradescope(suite: Suite, out: Path, packages: Sequence[str] = ()) -> 
     files = {
         "setup.sh": _setup_script(suite.assignment, packages),
         "run_autograder": script("run_autograder"),
-        **suite_files(suite, cases),
+        "reveal": File(reveal.value.encode()),
+        **suite_files(suite, cases, {}),
         **tool_files("letterproof.exports.autograder"),
     }
     with replacing(out) as stream, ZipFile(stream, "w") as archive:

@@ -5,9 +5,16 @@ import os
 import tempfile
 from pathlib import Path
 
+from letterproof.check.ledger import withheld
 from letterproof.exports.bundle import script, tool_files
 from letterproof.exports.leaks import require_no_leak
-from letterproof.exports.suite_copy import name_in, provided_files, suite_files
+from letterproof.exports.suite_copy import (
+    name_in,
+    provided_files,
+    require_whole,
+    settings_for,
+    suite_files,
+)
 from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, read_bytes, shown
@@ -19,8 +26,12 @@ from letterproof.sandbox.folder import remove_tree
 _MARK = f"{RESULTS_MARK}/student-export"
 
 
-def export_student(suite: Suite, out: Path, sample: str | None) -> int:
-    """`sample` is a compiled program, or "" for the reference. Returns how many cases went in."""
+def export_student(suite: Suite, out: Path, sample: str | None) -> tuple[int, list[str]]:
+    """`sample` is a compiled program, or "" for the reference.
+
+    Returns how many cases went in, and the groups and parts of which none did.
+    """
+    require_whole(suite)
     visible = [case for case in suite.transcripts if case.graded and not case.hidden]
     if not visible:
         raise InputError("every graded case is hidden", 'Remove "hidden: true" from some.')
@@ -36,14 +47,17 @@ def export_student(suite: Suite, out: Path, sample: str | None) -> int:
         **{f"provided/{name}": file for name, file in provided.items()},
         **tool_files("letterproof.cli.student"),
     }
-    reference: tuple[str, ...] = ()
-    if sample is not None:
+    if sample:
         require_one_program(suite)
-        program, *arguments = [sample] if sample else own_program(suite).command
-        files["sample"] = _binary(program, arguments)
-        reference = ("../sample", *arguments)
-    _put_in_place(files | suite_files(suite, visible, reference), out.resolve())
-    return len(visible)
+    references = {}
+    for part in suite.programs if sample is not None else ():
+        program, *arguments = [sample] if sample else own_program(part).command
+        inside = name_in(suite.assignment, part.assignment, "")
+        name = f"samples/{inside}" if suite.assignment.parts else "sample"
+        files[name] = _binary(program, arguments)
+        references[part.assignment.folder] = (os.path.relpath(name, f"suite/{inside}"), *arguments)
+    _put_in_place(files | suite_files(suite, visible, references), out.resolve())
+    return len(visible), withheld(settings_for(suite, visible))
 
 
 def _handouts(whole: Assignment) -> dict[str, File]:

@@ -1,28 +1,34 @@
 """A suite with only some of its cases, as files that stand alone."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 from letterproof.model.assignment import Assignment, Command, File, Suite
-from letterproof.model.ledger import exact
-from letterproof.model.rubric import ManualItem, names_file
+from letterproof.model.errors import InputError
+from letterproof.model.files import shown
+from letterproof.model.rubric import Group, names_file
 from letterproof.model.transcript import Transcript
 from letterproof.suite.assignments import settings_yaml
+from letterproof.suite.discovery import assignment_file
 from letterproof.suite.writing import file_yaml
 
 
 def suite_files(
-    suite: Suite, transcripts: Sequence[Transcript], reference: Command = ()
+    suite: Suite, transcripts: Sequence[Transcript], references: Mapping[Path, Command]
 ) -> dict[str, File]:
-    """Written afresh, since a comment in the original may speak of a hidden case."""
+    """Written afresh, since a comment in the original may speak of a hidden case.
+
+    `references` has the copy's own, by the folder of each program that gets one.
+    """
     whole = settings_for(suite, transcripts)
     files = provided_files(whole)
-    files["assignment.yaml"] = File(settings_yaml(replace(whole, reference=reference)))
-    for part in whole.parts:
-        settings = settings_yaml(replace(part, reference=()), whole)
-        files[name_in(whole, part, "assignment.yaml")] = File(settings)
+    for each in (whole, *whole.parts):
+        copy = replace(each, reference=references.get(each.folder, ()))
+        settings = settings_yaml(copy, None if each is whole else whole)
+        files[name_in(whole, each, "assignment.yaml")] = File(settings)
     for name, group in groupby(transcripts, key=suite.file_of):
         files[name] = File(file_yaml(group))
     return {f"suite/{name}": file for name, file in files.items()}
@@ -42,34 +48,31 @@ def provided_files(whole: Assignment) -> dict[str, File]:
     }
 
 
+def require_whole(suite: Suite) -> None:
+    """What stands above a part, such as a percentage or a list of files, needs all the parts."""
+    if suite.assignment.is_part and (above := assignment_file(suite.assignment.folder.parent)):
+        raise InputError(
+            f'"{suite.assignment.name}" is one part of an assignment',
+            f"Export all of it: name {shown(above.parent)}.",
+        )
+
+
 def settings_for(suite: Suite, transcripts: Sequence[Transcript]) -> Assignment:
-    """A group or part with none of these cases is left to staff, so the full score stays."""
+    """A group or part with none of these cases is withheld: it keeps its points and its files."""
     whole = suite.assignment
-    kept = [
-        _with_groups_of(program.assignment, {program.file_of(c) for c in program.transcripts})
-        for program in replace(suite, transcripts=tuple(transcripts)).programs
-    ]
-    if not whole.parts:
-        return kept[0]
-    gone = [part for part in whole.parts if all(part.folder != each.folder for each in kept)]
-    manual = (*whole.manual, *(_left_to_staff(part.name, part.max_score) for part in gone))
-    points = exact(sum(part.points for part in kept))
-    return replace(whole, parts=tuple(kept), points=points, manual=manual)
+    paths = {Path(os.path.abspath(suite.folder / case.file)) for case in transcripts}
+    programs = tuple(_with_cases_in(program, paths) for program in whole.programs)
+    return replace(whole, parts=programs) if whole.parts else programs[0]
 
 
-def _with_groups_of(program: Assignment, files: Collection[str]) -> Assignment:
-    if not program.groups:
-        return program
-    kept, manual = [], list(program.manual)
-    for group in program.groups:
-        if patterns := [p for p in group.patterns if any(names_file(p, file) for file in files)]:
-            kept.append(replace(group, patterns=tuple(patterns)))
-        else:
-            name = f"{program.name}: {group.name}" if program.is_part else group.name
-            manual.append(_left_to_staff(name, group.points))
-    points = exact(sum(group.points for group in kept))
-    return replace(program, groups=tuple(kept), points=points, manual=tuple(manual))
+def _with_cases_in(program: Assignment, paths: Collection[Path]) -> Assignment:
+    files = [os.path.relpath(p, program.folder) for p in paths if p.is_relative_to(program.folder)]
+    if not files and not program.groups:
+        return replace(program, groups=(Group(program.name, program.points, program.scoring, ()),))
 
+    def kept(patterns: Sequence[str]) -> tuple[str, ...]:
+        # The others would tell of a hidden case by its file's name.
+        return tuple(p for p in patterns if any(names_file(p, file) for file in files))
 
-def _left_to_staff(name: str, points: float) -> ManualItem:
-    return ManualItem(f"{name} (hidden cases)", points)
+    groups = (replace(group, patterns=kept(group.patterns)) for group in program.groups)
+    return replace(program, groups=tuple(groups))

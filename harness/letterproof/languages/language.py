@@ -54,6 +54,10 @@ class Language(ABC):
         """Whether this source would be refused for a byte in a Windows code page."""
         return False
 
+    def after_renaming(self, files: Files, given: str, wanted: str) -> Files:
+        """The files that must change, now that the one handed in as `given` is named `wanted`."""
+        return {}
+
     def usual_build(self, names: Sequence[str]) -> Command:
         """For an assignment with no `build`. Empty if the source runs as it is."""
         return ()

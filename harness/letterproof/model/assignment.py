@@ -64,6 +64,7 @@ class Assignment:
     readable: tuple[Path, ...] = ()  # more folders that the sandbox lets a submission read
     is_part: bool = field(default=False, metadata=_FOR_SCORING)
     parts: tuple["Assignment", ...] = field(default=(), metadata=_FOR_SCORING)
+    siblings: tuple["Assignment", ...] = field(default=(), metadata=_FOR_SCORING)  # of a part
     scoring: Scoring = field(default=Scoring.WEIGHTED, metadata=_FOR_SCORING)
     points: float = field(default=100, metadata=_FOR_SCORING)  # of the cases, in all parts
     groups: tuple[Group, ...] = field(default=(), metadata=_FOR_SCORING)

@@ -56,7 +56,7 @@ class Turn:
     """A piece of dialogue: what was printed, or what was typed."""
 
     text: str
-    kind: str = "output"  # or "input", "piped", "eof" or "gap"
+    kind: str = "output"  # or "input", "piped", "eof" or "gap"; a sample run has a few more
 
 
 @dataclass(frozen=True)

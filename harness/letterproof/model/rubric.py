@@ -24,13 +24,17 @@ class Rule:
     names: tuple[str, ...] = ()
     deduction: float | None = None  # in points; with none, breaking the rule scores 0
 
+    @property
+    def name(self) -> str:
+        return self.kind.value + f" ({', '.join(self.names)})" * bool(self.names)
+
 
 @dataclass(frozen=True)
 class Group:
     name: str
     points: float
     scoring: Scoring
-    patterns: tuple[str, ...] = ("*",)
+    patterns: tuple[str, ...] = ("*",)  # none, if an export has withheld all its cases
     place: str = field(default="", compare=False)  # the file and line that state it
 
     def holds(self, file: str) -> bool:

@@ -32,6 +32,11 @@ def _cell(character: str, marked: bool) -> str:
     return f"{_OPEN}{spell(character)}{_CLOSE}"
 
 
+def with_spaces_shown(text: str) -> str:
+    """With a mark for each space, tab and newline."""
+    return "".join(_cell(character, True) for character in text)
+
+
 def _cells(line: str, at: int = -1) -> list[str]:
     """One cell for each character. Spaces show at both ends, and around the difference."""
     first = len(line) - len(line.lstrip(" "))

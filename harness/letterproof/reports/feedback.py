@@ -81,6 +81,8 @@ def _heading(grade: Grade, assignment_name: str) -> str:
     if grade.submitted:
         lines.append(f"Submitted: {grade.submitted.isoformat(' ', 'seconds')}")
     lines.append(f"Score: {out_of(grade.result.score)}" + " (late)" * grade.late)
+    if grade.result.unmarked:
+        lines.append(f"Not marked yet: {', '.join(grade.result.unmarked)}")
     if grade.late and grade.on_time_score is not None:
         lines.append(f"On-time score: {out_of(grade.on_time_score)}")
     return "".join(f"{inert(line)}\n" for line in lines)

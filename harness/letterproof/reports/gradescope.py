@@ -1,12 +1,17 @@
-"""Gradescope's results.json. All of it is shown to the student."""
+"""Gradescope's results.json. All of it is shown to the student, at once or later."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
+from letterproof.model.ledger import Item, ItemKind, exact
 from letterproof.model.results import CaseResult, Result, Verdict, by_cause
-from letterproof.model.text import inert
+from letterproof.model.text import counted, inert
 from letterproof.reports.feedback import for_student, without_hidden
+from letterproof.reports.ledger import decimal, item_note, shown_items
 from letterproof.reports.styled import as_text
-from letterproof.reports.terminal import View, failure, report
+from letterproof.reports.terminal import View, failure, mistakes, report
 
 _NOT_A_GRADE = (
     "The autograder itself failed, so this 0 is not your grade."
@@ -14,37 +19,136 @@ _NOT_A_GRADE = (
 )
 
 
-def gradescope_results(full: Result) -> dict[str, Any]:
-    result = for_student(full)
-    visible = [case for case in result.cases if not case.hidden]
-    outputs = {case.name: case.reason for case in visible}
-    for first, *others in (*by_cause(visible), *by_cause(visible, forgiven=True)):
-        outputs[first.name] = as_text(failure(first, View(), len(others)))
-        outputs |= {case.name: f'The same difference as in "{first.name}".' for case in others}
-    weight = sum(case.points for case in full.cases)
+class Reveal(Enum):
+    """When students learn how they did on the hidden cases, by Gradescope's name for it."""
 
-    def test(case: CaseResult, points: float) -> dict[str, Any]:
-        worth = round(result.max_score * points / weight, 4) if weight else 0
-        passed = case.verdict is Verdict.PASS
-        return {
-            "name": inert(case.name),
-            "name_format": "text",
-            "score": worth * passed,
-            "max_score": worth,
-            "status": "passed" if passed else "failed",
-            "output": "" if case.hidden else inert(outputs[case.name], keep="\n"),
-            "output_format": "text",
-            "visibility": "visible",
-        }
+    AT_ONCE = "visible"
+    AFTER_DUE_DATE = "after_due_date"
+    AFTER_PUBLISHED = "after_published"
 
-    summary = as_text(report(without_hidden(result), View()))
+
+@dataclass(frozen=True)
+class _Test:
+    name: str
+    passed: bool
+    output: str = ""
+    points: tuple[float, float] | None = None  # earned, and possible
+    tells_of_hidden: bool = False
+
+
+def gradescope_results(full: Result, reveal: Reveal = Reveal.AT_ONCE) -> dict[str, Any]:
+    """Manual items are left to Gradescope's own rubric."""
+    result = _without_manual(for_student(full))
+    is_held = reveal is not Reveal.AT_ONCE
+    scoring = [item for item in result.items if item.kind is ItemKind.CASES]
+    if len(scoring) > 1:
+        tests = [test for item in scoring for test in _item_tests(item, result, is_held)]
+    else:
+        tests = list(_case_tests(result, [case.points for case in full.cases]))
+    # What a deduction takes depends on what all the cases earned.
+    tests += [
+        _Test(item.name, not item.cost, item_note(item), (item.points, 0), tells_of_hidden=True)
+        for item in shown_items(result)
+        if item.kind is ItemKind.DEDUCTION
+    ]
+    output = as_text(report(without_hidden(result), View()))
+    if is_held:
+        # Gradescope keeps the total from students for as long as it keeps any one test.
+        tests.append(_Test("Full report", result.passed, output, tells_of_hidden=True))
+        output = _preview(without_hidden(result), reveal)
     return {
         # Gradescope has no way to say "no score".
         "score": result.score or 0,
-        "output": _NOT_A_GRADE * (result.score is None) + summary,
+        "output": _NOT_A_GRADE * (result.score is None) + output,
         "output_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
         "extra_data": {"verdict": result.verdict.value, "sandbox": result.sandbox},
-        "tests": [test(c, whole.points) for c, whole in zip(result.cases, full.cases, strict=True)],
+        "tests": [_test_object(test, reveal) for test in tests],
+    }
+
+
+def _without_manual(result: Result) -> Result:
+    if not (manual := [item for item in result.items if item.kind is ItemKind.MANUAL]):
+        return result
+    named = ", ".join(f"{item.name} ({decimal(item.max_points)})" for item in manual)
+    return replace(
+        result,
+        items=tuple(item for item in result.items if item not in manual),
+        max_score=exact(result.max_score - sum(item.max_points for item in manual)),
+        remarks=(*result.remarks, f"Staff mark these by hand, apart from this score: {named}."),
+    )
+
+
+def _case_tests(result: Result, weights: Sequence[float]) -> Iterator[_Test]:
+    outputs, weight = _outputs(result.cases), sum(weights)
+    for case, points in zip(result.cases, weights, strict=True):
+        worth = round(result.max_score * points / weight, 4) if weight else 0
+        passed, output = case.verdict is Verdict.PASS, outputs.get(case.name, "")
+        yield _Test(case.name, passed, output, (worth * passed, worth), case.hidden)
+
+
+def _item_tests(item: Item, result: Result, is_held: bool) -> Iterator[_Test]:
+    """One for a part or a group; and one for its visible cases, if the first is held back."""
+    cases = [case for case in result.cases if case.name in item.cases]
+    visible = [case for case in cases if not case.hidden]
+    has_hidden = len(visible) < len(cases)
+    if is_held and has_hidden and visible:
+        yield _Test(f"{item.name} (visible cases)", _all_pass(visible), _listing(visible))
+    output = f"{item.note}\n\n{_listing(cases)}".rstrip()
+    yield _Test(item.name, _all_pass(cases), output, (item.points, item.max_points), has_hidden)
+
+
+def _all_pass(cases: Sequence[CaseResult]) -> bool:
+    return bool(cases) and all(case.verdict is Verdict.PASS for case in cases)
+
+
+def _listing(cases: Sequence[CaseResult]) -> str:
+    lines = [f"{'pass' if _all_pass([case]) else 'FAIL'}  {inert(case.name)}\n" for case in cases]
+    return "\n".join(["".join(lines), *_differences(cases).values()])
+
+
+def _differences(cases: Sequence[CaseResult]) -> dict[str, str]:
+    """Each mistake, under the name of the first visible case that shows it."""
+    return {
+        first.name: as_text(failure(first, View(), len(others)))
+        for first, *others in _visible_by_cause(cases)
+    }
+
+
+def _visible_by_cause(cases: Sequence[CaseResult]) -> list[list[CaseResult]]:
+    visible = [case for case in cases if not case.hidden]
+    return by_cause(visible) + by_cause(visible, forgiven=True)
+
+
+def _outputs(cases: Sequence[CaseResult]) -> dict[str, str]:
+    outputs = {case.name: case.reason for case in cases if not case.hidden}
+    for first, *others in _visible_by_cause(cases):
+        outputs |= {case.name: f'The same difference as in "{first.name}".' for case in others}
+    return outputs | _differences(cases)
+
+
+def _preview(visible: Result, reveal: Reveal) -> str:
+    """No score, verdict or reason, since each would tell of the hidden cases."""
+    passed = sum(case.verdict is Verdict.PASS for case in visible.cases)
+    when = "the due date" if reveal is Reveal.AFTER_DUE_DATE else "grades are published"
+    lines = [
+        *(": ".join(filter(None, (p.part, p.problem))) for p in visible.programs if p.problem),
+        *(f"Note: {note}" for note in visible.notes),
+        *[f"{passed} of {counted(len(visible.cases), 'visible case')} passed."]
+        * bool(visible.cases),
+        f"Your score and the hidden cases are shown after {when}.",
+    ]
+    return as_text(mistakes(visible, View())) + "".join(f"{inert(line)}\n" for line in lines)
+
+
+def _test_object(test: _Test, reveal: Reveal) -> dict[str, Any]:
+    return {
+        "name": inert(test.name),
+        "name_format": "text",
+        **dict(zip(("score", "max_score"), test.points or (), strict=False)),
+        "status": "passed" if test.passed else "failed",
+        "output": inert(test.output, keep="\n"),
+        "output_format": "text",
+        "visibility": (reveal if test.tells_of_hidden else Reveal.AT_ONCE).value,
     }

@@ -48,12 +48,17 @@ class View:
 
 def report(result: Result, view: View) -> list[Line]:
     """Each mistake once, then where the points went."""
+    return mistakes(result, view) + _summary(result, view)
+
+
+def mistakes(result: Result, view: View) -> list[Line]:
+    """The report, less its notes and all that tells of the score."""
     lines = _rules(result.own_rules, view)
     for program in result.programs:
         if (own := _program(program, view)) and program.part:
             lines += [[("strong", f"== {inert(program.part)} ==")], []]
         lines += own
-    return lines + _summary(result, view)
+    return lines
 
 
 def _rules(rules: Sequence[RuleResult], view: View) -> list[Line]:
@@ -174,8 +179,10 @@ def _build(build: Build | None) -> list[Line]:
 
 def _summary(result: Result, view: View) -> list[Line]:
     notes = list(result.notes)
-    if unrun := [case for case in result.cases if case.graded and case.verdict is Verdict.SKIPPED]:
-        notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and the cases after it.')
+    for program in result.programs:
+        if unrun := [c for c in program.cases if c.graded and c.verdict is Verdict.SKIPPED]:
+            after = "the cases after it" + f" in {program.part}" * bool(program.part)
+            notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and {after}.')
     if guessed := sum(case.guessed for case in result.cases):
         notes.append(
             f"In {counted(guessed, 'case')}, the system could not tell when the program waited"

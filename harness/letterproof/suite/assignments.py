@@ -1,7 +1,7 @@
 """`assignment.yaml`, format 1, read and written."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ import yaml
 
 from letterproof.model.assignment import Assignment
 from letterproof.model.ledger import exact
+from letterproof.model.leniency import Allowance
+from letterproof.model.rubric import Rule
 from letterproof.notation.nodes import Node, check_format, read_documents
 from letterproof.suite.settings import SETTINGS, Scope
 from letterproof.suite.values import read_names
@@ -48,8 +50,13 @@ def read_assignment(path: Path) -> Assignment:
             raise fields["parts"].error(f'two {what} are named "{twice[0]}"', "Rename one.")
     points = exact(sum(part.points for part in parts))
     whole = _with_settings(replace(assignment, parts=parts, points=points, manual=manual), fields)
-    heirs = map(_inheriting, parts, stated.values(), [whole] * len(parts))
-    return replace(whole, parts=tuple(heirs))
+    heirs = list(map(_inheriting, parts, stated.values(), [whole] * len(parts)))
+    return replace(whole, parts=tuple(_among(heir, heirs) for heir in heirs))
+
+
+def _among(part: Assignment, parts: Sequence[Assignment]) -> Assignment:
+    """So that a part leaves the others' files alone, even when it is checked by itself."""
+    return replace(part, siblings=tuple(other for other in parts if other is not part))
 
 
 def lists_as_part(path: Path, folder: Path) -> bool:
@@ -112,10 +119,16 @@ def _inheriting(part: Assignment, stated: Collection[str], whole: Assignment) ->
     for setting in SETTINGS:
         own, shared = getattr(part, setting.key), getattr(whole, setting.key)
         if setting.scope is Scope.ADDED:
-            inherited[setting.key] = tuple(dict.fromkeys((*own, *shared)))
+            # Where both state one thing, the part's price holds, and is the only one paid.
+            names = {_name_of(each) for each in own}
+            inherited[setting.key] = (*own, *(e for e in shared if _name_of(e) not in names))
         elif setting.scope is Scope.DEFAULT and setting.key not in stated:
             inherited[setting.key] = shared
     return replace(part, **inherited)
+
+
+def _name_of(added: Rule | Allowance | Path) -> str:
+    return str(added) if isinstance(added, Path) else added.name
 
 
 def settings_yaml(assignment: Assignment, whole: Assignment | None = None) -> bytes:

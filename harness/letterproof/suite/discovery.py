@@ -145,11 +145,20 @@ def _require_cases_in_parts(suite: Suite, *, is_whole: bool) -> None:
             )
     graded = [p.assignment for p in suite.programs if any(case.graded for case in p.transcripts)]
     for part in suite.assignment.parts if is_whole else ():
-        if part not in graded:
+        is_withheld = part.groups and not any(group.patterns for group in part.groups)
+        if part not in graded and not is_withheld:
             raise InputError(
                 f"{shown(part.folder)}: this part has no graded case",
                 'Record one there, or take it out of "parts".',
             )
+
+
+def each_alone(suite: Suite) -> list[Suite]:
+    """Each part as if the user had named it, so that its cases have the names in their files."""
+    if not suite.assignment.parts:
+        return [suite]
+    inside = (os.path.relpath(part.assignment.folder, suite.folder) for part in suite.programs)
+    return [load_suite(suite.folder / name) for name in inside]
 
 
 def _with_names_told_apart(suite: Suite) -> Suite:

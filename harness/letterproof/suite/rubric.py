@@ -21,7 +21,7 @@ def read_deduction(node: Node, full_score: float) -> float:
     text = node.text("deduct").strip()
     if not (match := re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *(%|points?)?", text)):
         raise node.error("deduct is not an amount", 'Write it like "5%" or "2 points".')
-    points = float(match[1]) * full_score / 100 if match[2] == "%" else float(match[1])
+    points = exact(float(match[1]) * (full_score / 100 if match[2] == "%" else 1))
     if points > full_score:
         raise node.error("deduct is more than the full score", "Write a smaller amount.")
     return points
@@ -41,9 +41,11 @@ def read_points(node: Node, assignment: Assignment) -> float:
 def read_groups(node: Node, assignment: Assignment) -> tuple[Group, ...]:
     groups: list[Group] = []
     for item in node.items():
-        fields = _entry(item, "a group", ("name", "cases", "points"), ("scoring",))
+        fields = _entry(item, "a group", ("name", "cases", "points"), ("scoring", "withheld"))
         patterns = [str(PurePosixPath(each.text("a pattern"))) for each in fields["cases"].items()]
-        if not patterns:
+        if bool(patterns) == ("withheld" in fields and fields["withheld"].flag("withheld")):
+            if patterns:
+                raise item.error("a withheld group has cases", 'Remove "withheld".')
             raise item.error("the group has no cases", 'Name some files: cases: ["small/*"].')
         scoring = fields.get("scoring")
         group = Group(
@@ -60,6 +62,7 @@ def read_groups(node: Node, assignment: Assignment) -> tuple[Group, ...]:
 def written_groups(groups: Sequence[Group]) -> list[dict[str, Any]]:
     return [
         {"name": g.name, "cases": list(g.patterns), "points": g.points, "scoring": g.scoring.value}
+        | ({} if g.patterns else {"withheld": True})
         for g in groups
     ]
 

@@ -14,12 +14,12 @@ from letterproof.channels.base import (
     Typist,
     Unrecordable,
 )
-from letterproof.channels.expected import EXPECTED_KEYS, joined_lines, read_expected
+from letterproof.channels.expected import EXPECTED_KEYS, expected_turns, joined_lines, read_expected
 from letterproof.channels.http.messages import Head, Headers, HttpRecording, HttpStep, Request
 from letterproof.model.assignment import Limits
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Turn, Verdict
-from letterproof.model.text import shorten
+from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import End, Script, Transcript
 from letterproof.notation.nodes import Node
 from letterproof.sandbox.host import Host
@@ -108,6 +108,18 @@ class HttpChannel(Channel[HttpStep]):
         assert isinstance(request, Request)
         line = shorten(f"{request.method} {request.path}", KEPT_OF_A_TURN)
         return tuple(Turn(piece, "input") for piece in textwrap.wrap(line, 72))
+
+    def sample_run(self, transcript: Transcript) -> tuple[Turn, ...]:
+        turns: list[Turn] = []
+        for step in transcript.steps:
+            assert isinstance(step, HttpStep)
+            request = step.input
+            sent = [f"{request.method} {request.path}", *map(": ".join, request.headers)]
+            sent += [decode(request.body)] if request.body else []
+            head = [f"Status: {step.status}", *map(": ".join, step.headers), "", ""]
+            turns += [Turn("\n\n", "frame")] * bool(turns) + [Turn(line, "input") for line in sent]
+            turns += [Turn("\n".join(head), "frame"), *expected_turns(step.output)]
+        return tuple(turns)
 
     def lines(self, script: Script, index: int) -> None:
         return None

@@ -19,6 +19,7 @@ from letterproof.languages.entry_points import (
 )
 from letterproof.languages.java.class_files import STATIC, Class, classes_made
 from letterproof.languages.java.facts import FACTS
+from letterproof.languages.java.renaming import with_class_renamed
 from letterproof.languages.java.rules import JavaInspector
 from letterproof.languages.language import Language
 from letterproof.model.assignment import MB, Assignment, Command, Files
@@ -41,6 +42,10 @@ class Java(Language):
     def reads_only_utf8(self, source: bytes, assignment: Assignment) -> bool:
         stated = (value for word, value in pairwise(assignment.build) if word == "-encoding")
         return next(stated, "utf8").lower().replace("-", "") == "utf8"
+
+    def after_renaming(self, files: Files, given: str, wanted: str) -> Files:
+        own = {name: file for name, file in files.items() if name.endswith(FACTS.suffixes)}
+        return with_class_renamed(own, given, wanted)
 
     def usual_build(self, names: Sequence[str]) -> Command:
         options = ("-encoding", "UTF-8", "-proc:none", "-d", ".")

@@ -1,0 +1,3 @@
+reference: python3 solution.py
+submit: [greet.py]
+points: 5

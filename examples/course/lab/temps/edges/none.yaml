@@ -1,0 +1,5 @@
+name: No readings
+io: pipe
+status: 1
+steps:
+  - stderr: "No readings.\n"

@@ -1,0 +1,1 @@
+"""`export handout`: sample runs and messages, made from the cases that grade."""
