@@ -47,8 +47,9 @@ def test_a_new_language_is_one_new_folder():
     write(
         f"{folder}/facts.py",
         """
-        from letterproof.languages.facts import Facts
-        FACTS = Facts("awk", ("AWK",), 40, (".awk",), trials=(), packages={"awk": "mawk"})
+        from letterproof.languages.facts import Facts, Signs
+        signs = Signs(seed="rand", clock="systime", sleep="sleep")
+        FACTS = Facts("awk", ("AWK",), 40, (".awk",), (), {"awk": "mawk"}, signs)
         """,
     )
     write(

@@ -9,7 +9,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from letterproof.authoring.update import Change, as_written_in, changes, save, set_reference
+from letterproof.languages.c.clock import seeds_from_clock
 from letterproof.languages.commands import own_command
+from letterproof.languages.machine import EXAMPLE_BUILD, EXAMPLE_SOURCE
 from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
@@ -30,11 +32,11 @@ name: {name}
 {reference}
 
 # What a student hands in, and your own files that replace their copies.
-# submit: [main.c]
+# submit: [{source}]
 # provide: [data.txt]
 
 # Left out, C, C++, Java and Python get the usual commands.
-# build: gcc -Wall main.c -o main
+# build: {build}
 # run: ./main
 
 # rules: [no-globals, only-listed-files, no-warnings, forbidden-functions: [gets]]
@@ -69,12 +71,18 @@ def start_suite(folder: Path, command: Command) -> bool:
         raise InputError(f"{shown(folder)} already holds an assignment", "Name a new folder.")
     program = own_command(command, None, ())[0] if command else ""
     content = Path(program).read_bytes() if os.path.isfile(program) else b""
-    uses_clock = bool(re.search(rb"\0srand(om|48)?\0", content)) and b"time\0" in content
+    uses_clock = seeds_from_clock(content)
     reference = (
         f"reference: {as_written_in(folder, command)}" if command else "# reference: ./sample"
     )
     name = plain_or_quoted(os.path.basename(os.path.abspath(folder)))
-    text = _SETTINGS.format(name=name, reference=reference, clock="" if uses_clock else "# ")
+    text = _SETTINGS.format(
+        source=EXAMPLE_SOURCE,
+        build=EXAMPLE_BUILD,
+        name=name,
+        reference=reference,
+        clock="" if uses_clock else "# ",
+    )
     write_whole(folder / "assignment.yaml", text.encode())
     return uses_clock
 

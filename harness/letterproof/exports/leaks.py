@@ -12,7 +12,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from letterproof.courses.zips import DAMAGE, read_member
-from letterproof.languages.commands import SOURCE_SUFFIXES
+from letterproof.languages.machine import SOURCE_SUFFIXES
 from letterproof.model.assignment import MB, Assignment, Files, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, shown

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from letterproof.languages.entry_points import UnclearSubmission
-from letterproof.languages.machine import SOURCE_SUFFIXES
 from letterproof.languages.registry import language_run_by, languages
 from letterproof.languages.tools import plain_program
 from letterproof.model.assignment import Assignment, Command, Files
@@ -15,7 +14,6 @@ from letterproof.model.errors import InputError
 from letterproof.sandbox.program import Program
 
 __all__ = [
-    "SOURCE_SUFFIXES",
     "UnclearSubmission",
     "as_argument",
     "expanded",
