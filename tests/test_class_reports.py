@@ -247,7 +247,7 @@ def test_links_name_the_files_but_not_a_students_web_page(page):
     links = page.find_elements("css selector", "tbody:first-of-type a")
     paths = [link.get_property("pathname") for link in links]
     assert [unquote_to_bytes(path).removeprefix(bytes(Path.cwd())) for path in paths] == [
-        b"/feedback/s10.txt",
+        b"/feedback/s10.html",
         b"/submissions/s10/a b#?.py",
         b"/submissions/s10/\xff.py",
     ]

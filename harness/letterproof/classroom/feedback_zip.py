@@ -21,7 +21,7 @@ def write_feedback_zip(out: Path, handins: Iterable[Handin], assignment: Assignm
     left_out = []
     with replacing(out / outputs.FEEDBACK_ZIP) as file, ZipFile(file, "w") as archive:
         for handin in handins:
-            report = outputs.feedback_file(out, handin.key).read_bytes().decode()
+            report = outputs.feedback_file(out, handin.key).read_bytes().decode("utf-8-sig")
             for name in _carriers(handin, assignment):
                 if content := _with_report(handin, name, report):
                     _add(archive, _downloaded_name(handin.entries[name]), content)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from letterproof.classroom.own_sources import highlighted_file, own_sources
 from letterproof.model.assignment import Assignment, Files
 from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError, InputError
@@ -15,6 +16,7 @@ from letterproof.model.roster import Grade, SimilarPair
 from letterproof.model.text import spell_raw_bytes
 from letterproof.reports.class_page import ClassPage
 from letterproof.reports.feedback import feedback_text
+from letterproof.reports.feedback_page import feedback_page
 from letterproof.reports.grades_csv import HEADER, grade_row
 from letterproof.reports.json_result import grade_object
 from letterproof.sandbox.folder import remove_tree
@@ -36,8 +38,8 @@ def require_not_ours(out: Path, original: Path) -> None:
         )
 
 
-def feedback_file(out: Path, key: str) -> Path:
-    return out / "feedback" / f"{key}.txt"
+def feedback_file(out: Path, key: str, suffix: str = ".txt") -> Path:
+    return out / "feedback" / f"{key}{suffix}"
 
 
 @contextmanager
@@ -124,8 +126,7 @@ def write_reports(
         for grade in grades:
             sheet.write(grade_row(grade))
             results.write((b",\n" if keys else b"\n") + json.dumps(grade_object(grade)).encode())
-            text = spell_raw_bytes(feedback_text(grade, assignment.name))
-            write_whole(feedback_file(out, grade.key), text.encode())
+            write_feedback(out, assignment, grade)
             page.add(grade)
             keys.add(grade.key)
         results.write(b"\n]}\n")
@@ -135,10 +136,24 @@ def write_reports(
     _forget_all_but(out, keys)
 
 
+def write_feedback(out: Path, assignment: Assignment, grade: Grade) -> None:
+    """One student's text and page."""
+    text = spell_raw_bytes(feedback_text(grade, assignment.name))
+    # Only a byte-order mark tells a browser that a text is UTF-8, if the server does not.
+    content = text.encode("ascii" if text.isascii() else "utf-8-sig")
+    write_whole(feedback_file(out, grade.key), content)
+    page = feedback_page(
+        grade, assignment.name, lambda: own_sources(out, assignment, grade.key, grade.files)
+    )
+    write_whole(feedback_file(out, grade.key, ".html"), page.encode())
+
+
 def _forget_all_but(out: Path, keys: set[str]) -> None:
     for stamp in list((out / STATE / "copies").iterdir()):
         if stamp.name not in keys:
             feedback_file(out, stamp.name).unlink(missing_ok=True)
+            feedback_file(out, stamp.name, ".html").unlink(missing_ok=True)
+            highlighted_file(out, stamp.name).unlink(missing_ok=True)
             if (out / "submissions" / stamp.name).exists():
                 remove_tree(out / "submissions" / stamp.name)
             stamp.unlink()

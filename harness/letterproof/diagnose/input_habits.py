@@ -72,6 +72,8 @@ def input_habit(
 
 def _waits_for_more(sources: Files) -> Hint:
     language = language_of(sources)
-    found = language.greedy_read(sources) if language else None
-    cause = f": {inert(found[1])}" if found else " this line"
-    return Hint("waits-for-more", f"The program waits for more input before it answers{cause}.")
+    waits = "The program waits for more input before it answers"
+    if not language or not (found := language.greedy_read(sources)):
+        return Hint("waits-for-more", f"{waits} this line.")
+    place, cause = found
+    return Hint("waits-for-more", f"{waits}: {inert(cause)}.", place.file, place.line)

@@ -74,7 +74,10 @@ def differing_lines(difference: Difference) -> tuple[str, str, int]:
     return line(difference.expected), line(difference.actual), difference.offset - start
 
 
-def comparison(difference: Difference, width: int, labels: tuple[str, str]) -> list[Line]:
+def comparison(
+    difference: Difference, width: int, labels: tuple[str, str], *, caret: bool = True
+) -> list[Line]:
+    """Expected above actual. Where rows may wrap, a caret would point at the wrong place."""
     room, label = width - _GUTTER, labels[1]
     if difference.is_pattern:
         pattern = [[("faint", "  pattern  | "), ("", inert(difference.expected))]]
@@ -95,9 +98,9 @@ def comparison(difference: Difference, width: int, labels: tuple[str, str]) -> l
         rest = _fit(row[at:], room - columns(before))
         spans = [("", before), (style, "".join(rest[:1])), ("", "".join(rest[1:]))]
         lines.append(_row(name, spans))
-    lines.append(
-        [("", " " * (_GUTTER + columns(before))), ("bad", f"^ column {difference.column}")]
-    )
+    if caret:
+        margin = " " * (_GUTTER + columns(before))
+        lines.append([("", margin), ("bad", f"^ column {difference.column}")])
     if rests[0] != rests[1] and not difference.truncated and all((expected, actual)):
         lines += [[("faint", "  and after that:")]]
         lines += _block(labels[0], rests[0], room, _LINES_AFTER)

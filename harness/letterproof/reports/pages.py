@@ -27,8 +27,9 @@ def _environment() -> Environment:
         finalize=_finalize,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.filters.update(counted=counted, decimal=decimal, url=_url)
+    environment.filters.update(counted=counted, decimal=decimal, paragraphs=_paragraphs, url=_url)
     environment.globals.update(asset=_asset, script_hash=_script_hash)
     return environment
 
@@ -38,10 +39,16 @@ def _finalize(value: object) -> object:
     return inert(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _paragraphs(text: str) -> Markup:
+    """What a person wrote, with its line breaks."""
+    return Markup("<br>").join(map(inert, text.splitlines()))
+
+
 def _url(path: str) -> str:
     return quote(encode(path))
 
 
+@cache
 def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 

@@ -13,22 +13,16 @@ from letterproof.model.results import (
     ProgramResult,
     Result,
     RuleResult,
-    Turn,
     Verdict,
-    by_cause,
 )
 from letterproof.model.text import counted, inert, shorten
-from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend, screen
+from letterproof.reports import findings
+from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
+from letterproof.reports.findings import CAUSES_IN_FULL, LOG_LINES, shortest_by_cause
 from letterproof.reports.ledger import ledger_lines
-from letterproof.reports.styled import Line, prose, verbatim
+from letterproof.reports.styled import Line, prose
 
-_CAUSES_IN_FULL = 5
 _CAUSES_BY_NAME = 10
-_LOG_LINES = 40
-_STOPPED = (
-    Verdict.CRASH, Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT,
-    Verdict.EXITED_EARLY, Verdict.ERROR,
-)  # fmt: skip
 _HEADINGS = {
     Outcome.PASS: ("good", "PASS"),
     Outcome.FAIL: ("bad", "FAIL"),
@@ -73,15 +67,15 @@ def _rules(rules: Sequence[RuleResult], view: View) -> list[Line]:
 
 def _program(result: ProgramResult, view: View) -> list[Line]:
     lines = _build(result.build) + _rules(result.rules, view)
-    groups = by_cause(result.cases)
-    for first, *others in groups[:_CAUSES_IN_FULL]:
+    groups = shortest_by_cause(result.cases)
+    for first, *others in groups[:CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
-    if rest := groups[_CAUSES_IN_FULL:]:
+    if rest := groups[CAUSES_IN_FULL:]:
         lines.append([("strong", f"{counted(len(rest), 'other difference')}, in these cases:")])
         for group in rest[:_CAUSES_BY_NAME]:
             lines += prose(f"{group[0].name} ({group[0].verdict.value})", view.width)
         lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
-    for first, *others in by_cause(result.cases, forgiven=True)[:_CAUSES_IN_FULL]:
+    for first, *others in shortest_by_cause(result.cases, forgiven=True)[:CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
     return lines + _shortest(result, view)
 
@@ -93,7 +87,7 @@ def _shortest(result: ProgramResult, view: View) -> list[Line]:
     return [
         [("strong", f"The shortest failing input found has {counted(len(typed), 'line')}:")],
         *prose(shorten(" ".join(typed), 2000) or "No input at all.", view.width, style="typed"),
-        *_explanation(result.shortest_case, replace(view, dialogue_lines=_LOG_LINES)),
+        *_explanation(result.shortest_case, replace(view, dialogue_lines=LOG_LINES)),
         [],
     ]
 
@@ -109,11 +103,8 @@ def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
             lines.append([("", " " * 5)])
         lines[-1].append(("faint", f" {place}"))
     lines += _explanation(case, view)
-    if case.forgiven:
-        lines += prose(f"This assignment forgives {' and '.join(case.forgiven)}.", view.width)
-    if others:
-        verb = "is in" if case.forgiven else "fails"
-        lines += prose(f"The same difference {verb} {counted(others, 'more case')}.", view.width)
+    for sentence in findings.closing_sentences(case, others):
+        lines += prose(sentence, view.width)
     if view.before_case:
         again = shlex.join((*view.before_case, "--case", case.name, *view.after_case))
         lines.append([("faint", f"  Try it: {inert(again)}")])
@@ -125,14 +116,13 @@ def _explanation(case: CaseResult, view: View) -> list[Line]:
     if evidence := _evidence(case, view):
         lines += [[], *evidence]
     lines.append([])
-    if not (case.only_text_differs and case.hints):
-        lines += prose(case.reason, view.width)
+    lines += prose(findings.reason_worth_saying(case), view.width)
     for hint in case.hints:
         lines += prose(hint.text, view.width)
     if marks := legend(evidence):
         lines += prose(f"({marks}.)", view.width, style="faint")
     if case.stderr:
-        lines += [[("", "  It wrote this to standard error:")], *_log(case.stderr)]
+        lines += [[("", "  It wrote this to standard error:")], *findings.log(case.stderr)]
     return lines
 
 
@@ -141,31 +131,10 @@ def _heading(outcome: Outcome, text: str) -> Line:
 
 
 def _evidence(case: CaseResult, view: View) -> list[Line]:
-    difference, width = case.difference, view.width
-    if not difference or (
-        case.verdict is Verdict.WRONG_FILE and not (case.expected or case.actual)
-    ):
-        return []
-    stopped_short = case.verdict in _STOPPED and difference.offset == len(difference.actual)
-    if case.output_matches or stopped_short:
-        return screen((*case.dialogue, Turn(difference.actual)), width, view.dialogue_lines)
-    agreed = difference.actual[: difference.actual.rfind("\n", 0, difference.offset) + 1]
-    turns = (*case.dialogue, Turn(agreed))
-    if difference.line > agreed.count("\n") + 1:  # the start of the output was cut
-        turns = (*case.dialogue, Turn("", "gap"), Turn(agreed.partition("\n")[2]))
-    return screen(turns, width, view.dialogue_lines) + comparison(
-        difference, width, ("expected", view.label)
-    )
-
-
-def _log(text: str) -> list[Line]:
-    lines = [[(style, shorten(line, 400))] for [(style, line)] in verbatim(text)]
-    if len(lines) <= _LOG_LINES:
-        return lines
-    errors = [number for number, [(_, line)] in enumerate(lines) if "error" in line]
-    start = errors[0] if errors and errors[0] >= _LOG_LINES - 4 else 0
-    cut: list[Line] = [[("faint", "    …")]]
-    return cut * bool(start) + lines[start : start + _LOG_LINES] + cut
+    lines = findings.dialogue(case, view.width, view.dialogue_lines)
+    if case.difference and findings.is_compared(case):
+        lines += comparison(case.difference, view.width, ("expected", view.label))
+    return lines
 
 
 def _build(build: Build | None) -> list[Line]:
@@ -173,21 +142,18 @@ def _build(build: Build | None) -> list[Line]:
         return []
     command: Line = [("faint", f"    $ {inert(shorten(build.command, 400))}")]
     if build.ok:
-        return [[("warn", "The compiler warns:")], [], *_log(build.log), []]
-    return [_heading(Outcome.FAIL, "The program does not build"), [], command, *_log(build.log), []]
+        return [[("warn", "The compiler warns:")], [], *findings.log(build.log), []]
+    return [
+        _heading(Outcome.FAIL, "The program does not build"),
+        [],
+        command,
+        *findings.log(build.log),
+        [],
+    ]
 
 
 def _summary(result: Result, view: View) -> list[Line]:
-    notes = list(result.notes)
-    for program in result.programs:
-        if unrun := [c for c in program.cases if c.graded and c.verdict is Verdict.SKIPPED]:
-            after = "the cases after it" + f" in {program.part}" * bool(program.part)
-            notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and {after}.')
-    if guessed := sum(case.guessed for case in result.cases):
-        notes.append(
-            f"In {counted(guessed, 'case')}, the system could not tell when the program waited"
-            " for input, so the expected prompt and a short pause decided it."
-        )
+    notes = findings.all_notes(result)
     lines = [line for note in notes for line in prose(f"Note: {note}", view.width, "", "faint")]
     score = "no score" if result.score is None else f"score {result.score:g}/{result.max_score:g}"
     verdict = _heading(result.verdict, f"{result.reason}; {score}")

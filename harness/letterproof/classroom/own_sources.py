@@ -1,0 +1,41 @@
+"""The source that a student wrote, from the copy in --out, highlighted once and then kept."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from letterproof.classroom.store import harness_digest
+from letterproof.languages.machine import HEADER_SUFFIXES, OTHER_SUFFIXES, SOURCE_SUFFIXES
+from letterproof.model.assignment import Assignment
+from letterproof.model.digest import digest
+from letterproof.model.files import RESULTS_MARK, write_whole
+from letterproof.reports.listings import Source, highlighted
+
+_SHOWN = SOURCE_SUFFIXES + HEADER_SUFFIXES + OTHER_SUFFIXES
+_MOST_FILES = 30
+_MOST_BYTES = 300_000
+
+
+def highlighted_file(out: Path, key: str) -> Path:
+    """Where one student's highlighted source is kept."""
+    return out / RESULTS_MARK / "highlighted" / key
+
+
+def own_sources(out: Path, assignment: Assignment, key: str, names: Iterable[str]) -> list[Source]:
+    """A student's copy of a provided file is left out, since it is not what was built."""
+    provided = tuple(f"/{name}".casefold() for p in assignment.programs for name in p.provide)
+    own = [n for n in names if n.endswith(_SHOWN) and not f"/{n}".casefold().endswith(provided)]
+    contents, room = {}, _MOST_BYTES
+    for name in own[:_MOST_FILES]:
+        with suppress(OSError):  # a name that the disk cannot hold has no copy
+            if (path := out / "submissions" / key / name).stat().st_size <= room:
+                contents[name] = path.read_bytes()
+                room -= len(contents[name])
+    stamp, kept = digest(harness_digest(), contents), highlighted_file(out, key)
+    with suppress(OSError, ValueError, TypeError, LookupError):
+        return [Source(**fields) for fields in json.loads(kept.read_bytes())[stamp]]
+    sources = [highlighted(name, content) for name, content in contents.items()]
+    write_whole(kept, json.dumps({stamp: [asdict(source) for source in sources]}).encode())
+    return sources

@@ -1,0 +1,87 @@
+"""What a report says of a failure, apart from how the terminal or a page lays it out."""
+
+from collections.abc import Iterable
+
+from letterproof.model.results import CaseResult, Result, Turn, Verdict, by_cause
+from letterproof.model.text import counted, shorten
+from letterproof.reports.excerpt import screen
+from letterproof.reports.styled import Line, verbatim
+
+CAUSES_IN_FULL = 5
+LOG_LINES = 40
+_STOPPED = (
+    Verdict.CRASH, Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT,
+    Verdict.EXITED_EARLY, Verdict.ERROR,
+)  # fmt: skip
+
+
+def shortest_by_cause(
+    cases: Iterable[CaseResult], *, forgiven: bool = False
+) -> list[list[CaseResult]]:
+    """The cases of each cause, led by the one that takes least typing, and a visible one."""
+    return by_cause(cases, forgiven=forgiven)
+
+
+def _has_evidence(case: CaseResult) -> bool:
+    is_empty_file = case.verdict is Verdict.WRONG_FILE and not (case.expected or case.actual)
+    return bool(case.difference) and not is_empty_file
+
+
+def is_compared(case: CaseResult) -> bool:
+    """Whether the output is set against what was expected, or only shown."""
+    if not case.difference or not _has_evidence(case) or case.output_matches:
+        return False
+    return case.verdict not in _STOPPED or case.difference.offset < len(case.difference.actual)
+
+
+def dialogue(case: CaseResult, width: int, most: int) -> list[Line]:
+    """What was printed and typed, as far as the line that is compared."""
+    if not (difference := case.difference) or not _has_evidence(case):
+        return []
+    if not is_compared(case):
+        return screen((*case.dialogue, Turn(difference.actual)), width, most)
+    agreed = difference.actual[: difference.actual.rfind("\n", 0, difference.offset) + 1]
+    turns = (*case.dialogue, Turn(agreed))
+    if difference.line > agreed.count("\n") + 1:  # the start of the output was cut
+        turns = (*case.dialogue, Turn("", "gap"), Turn(agreed.partition("\n")[2]))
+    return screen(turns, width, most)
+
+
+def reason_worth_saying(case: CaseResult) -> str:
+    """Nothing, where a hint about the text says more."""
+    return "" if case.only_text_differs and case.hints else case.reason
+
+
+def closing_sentences(case: CaseResult, others: int) -> list[str]:
+    """What was forgiven, and how many more cases have this difference."""
+    verb = "is in" if case.forgiven else "fails"
+    return [
+        *[f"This assignment forgives {' and '.join(case.forgiven)}."] * bool(case.forgiven),
+        *[f"The same difference {verb} {counted(others, 'more case')}."] * bool(others),
+    ]
+
+
+def log(text: str) -> list[Line]:
+    """A tool's messages: their start, or if that holds no error, from the first error on."""
+    lines = [[(style, shorten(line, 400))] for [(style, line)] in verbatim(text)]
+    if len(lines) <= LOG_LINES:
+        return lines
+    errors = [number for number, [(_, line)] in enumerate(lines) if "error" in line]
+    start = errors[0] if errors and errors[0] >= LOG_LINES - 4 else 0
+    cut: list[Line] = [[("faint", "    …")]]
+    return cut * bool(start) + lines[start : start + LOG_LINES] + cut
+
+
+def all_notes(result: Result) -> list[str]:
+    """The result's own, and those on cases that were not run or not judged for sure."""
+    notes = list(result.notes)
+    for program in result.programs:
+        if unrun := [c for c in program.cases if c.graded and c.verdict is Verdict.SKIPPED]:
+            after = "the cases after it" + f" in {program.part}" * bool(program.part)
+            notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and {after}.')
+    if guessed := sum(case.guessed for case in result.cases):
+        notes.append(
+            f"In {counted(guessed, 'case')}, the system could not tell when the program waited"
+            " for input, so the expected prompt and a short pause decided it."
+        )
+    return notes

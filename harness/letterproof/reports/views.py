@@ -1,0 +1,158 @@
+"""A result as plain data for the macros in report.html. Redact it first, for a student."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from letterproof.model.results import Build, CaseResult, ProgramResult, Result, RuleResult, Verdict
+from letterproof.model.text import shorten
+from letterproof.reports import findings
+from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
+from letterproof.reports.ledger import amount, item_note, shown_items
+from letterproof.reports.listings import Listing, listing_of
+from letterproof.reports.styled import Line
+
+_WIDTH = 160  # a page wraps its lines, so few need be cut
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How a page names the author of the program."""
+
+    label: str  # of the row that the program printed
+    whose: str
+
+
+STUDENT = Reader("you", "Your")
+STAFF = Reader("printed", "The")
+
+
+@dataclass(frozen=True)
+class LedgerRow:
+    name: str
+    amount: str
+    note: str
+    style: str
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    link: str = ""  # the anchor of the source line that it is about
+    code: Sequence[Line] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A failed case, a failed build or a broken rule."""
+
+    label: str
+    style: str
+    title: str
+    dialogue: Sequence[Line] = ()
+    comparison: Sequence[Line] = ()
+    legend: str = ""
+    sentences: Sequence[Sentence] = ()
+    log_title: str = ""
+    log: Sequence[Line] = ()
+    typing: Sequence[str] = ()
+    closing: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    part: str
+    failures: Sequence[Failure]
+    more: Sequence[str] = ()  # a case for each further difference
+
+
+def ledger_rows(result: Result) -> list[LedgerRow]:
+    """One for each item of the score."""
+    return [
+        LedgerRow(
+            item.name,
+            amount(item),
+            item_note(item),
+            "warn" if item.is_unmarked else "bad" if item.points < item.max_points else "",
+        )
+        for item in shown_items(result)
+    ]
+
+
+def sections(result: Result, reader: Reader, listings: Sequence[Listing] = ()) -> list[Section]:
+    """Each mistake once, part by part. Sentences link to the lines of these listings."""
+    found = [Section("", _rules(result.own_rules))]
+    found += [_section(program, reader, listings) for program in result.programs]
+    return [section for section in found if section.failures]
+
+
+def _section(program: ProgramResult, reader: Reader, listings: Sequence[Listing]) -> Section:
+    most = findings.CAUSES_IN_FULL
+    failed = findings.shortest_by_cause(program.cases)
+    forgiven = findings.shortest_by_cause(program.cases, forgiven=True)
+    cases = [
+        failure(first, reader, len(others), listings, program.part)
+        for first, *others in failed[:most] + forgiven[:most]
+    ]
+    more = [shorten(group[0].name, 200) for group in failed[most:]]
+    return Section(program.part, [*_build(program.build), *_rules(program.rules), *cases], more)
+
+
+def failure(
+    case: CaseResult,
+    reader: Reader,
+    others: int = 0,
+    listings: Sequence[Listing] = (),
+    part: str = "",
+) -> Failure:
+    """One case, which stands for `others` more."""
+    dialogue = _unindented(findings.dialogue(case, _WIDTH, LINES_BEFORE))
+    compared = []
+    if case.difference and findings.is_compared(case):
+        compared = comparison(case.difference, _WIDTH, ("expected", reader.label), caret=False)
+    sentences = [Sentence(reason)] if (reason := findings.reason_worth_saying(case)) else []
+    sentences += [Sentence(h.text, _link(listings, h.file, h.line, part)) for h in case.hints]
+    shown = Failure(
+        *("Fail", "fail", shorten(case.name, 200)),
+        dialogue=dialogue,
+        comparison=compared,
+        legend=legend([*dialogue, *compared]),
+        sentences=sentences,
+        log_title="It wrote this to standard error",
+        log=_unindented(findings.log(case.stderr)) if case.stderr else (),
+        closing=findings.closing_sentences(case, others),
+    )
+    if case.verdict is Verdict.ERROR:
+        return replace(shown, label="Error", style="error")
+    return replace(shown, label="Forgiven", style="warn") if case.forgiven else shown
+
+
+def _link(listings: Sequence[Listing], file: str, line: int, part: str) -> str:
+    listing = listing_of(listings, file, line, part)
+    return f"{listing.anchor}-{line}" if listing else ""
+
+
+def _unindented(lines: Sequence[Line]) -> list[Line]:
+    """Without the terminal's margin."""
+    return [[(style, text.removeprefix("    ")), *rest] for (style, text), *rest in lines]
+
+
+def _rules(rules: Sequence[RuleResult]) -> list[Failure]:
+    return [
+        Failure(
+            *(("Fail", "fail") if rule.checked else ("Error", "error")),
+            title=f"The rule {rule.rule}",
+            sentences=[Sentence(rule.message)],
+        )
+        for rule in rules
+        if not rule.ok
+    ]
+
+
+def _build(build: Build | None) -> list[Failure]:
+    if not build or (build.ok and "warning" not in build.log.lower()):
+        return []
+    log = _unindented(findings.log(build.log))
+    if build.ok:
+        return [Failure("Warning", "warn", "The compiler warns", log=log)]
+    command: Line = [("faint", f"$ {shorten(build.command, 400)}")]
+    return [Failure("Fail", "fail", "The program does not build", log=[command, *log])]
