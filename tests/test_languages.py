@@ -279,6 +279,13 @@ def test_an_empty_folder_does_not_stop_a_makefile_that_makes_it(host):
     assert Work(host, files | {"out/": "", "game.c/in/": ""}, build="make").prints() == "game\n"
 
 
+def test_a_folder_that_the_build_makes_is_there_for_the_program(host):
+    need("make")
+    source = c_source('printf("%d", !!fopen("saves/a", "w"));')
+    files = {"game.c": source, "Makefile": "game:\n\tmkdir saves\n\tcc game.c -o game\n"}
+    assert Work(host, files, build="make").prints() == "1"
+
+
 def test_a_providers_warning_in_a_sub_folder_is_not_the_students(host):
     need("make")
     provide = {"Makefile": "a:\n\tcd lib && cc -Wall kit.c ../a.c -o ../a\n"}

@@ -58,7 +58,8 @@ def build(host: Host, command: Command, files: Files, flags: Flags = _NO_FLAGS) 
     if recording.ending in _STOPPED:
         stopped = f"The build {_STOPPED[recording.ending]} and was stopped."
         log, error = f"{log}\n{stopped}\n", error or stopped
-    made = shims.without_shims(host.work.snapshot(), files, changed) if ok else {}
+    left = host.work.snapshot() | host.work.empty_folders() if ok else {}
+    made = shims.without_shims(left, files, changed)
     return Built(Build(ok, log, shlex.join(command), error=error), made, compilations)
 
 

@@ -66,6 +66,13 @@ class Folder:
                 files[name] = File(content, bool(runs))
         return files
 
+    def empty_folders(self) -> dict[str, File]:
+        """Those that a snapshot leaves out, named as `fill` takes them."""
+        entries = dict(self._entries())
+        folders = {path for path, status in entries.items() if stat.S_ISDIR(status.st_mode)}
+        leaves = folders - {str(self.path), *map(os.path.dirname, entries)}
+        return {f"{os.path.relpath(path, self.path)}/": File(b"") for path in sorted(leaves)}
+
     def bytes_added(self, most: int) -> int:
         """What a program has added, counted until it passes `most`. An entry costs a block."""
         if self._is_as_placed():
