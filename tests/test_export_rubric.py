@@ -8,7 +8,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from support import check_json, cli, dialogue, write
+import letterproof
+from letterproof.reports.gradescope import Reveal, gradescope_results
+from support import check_json, cli, dialogue, suite_of, write
 
 SUM = "from words import PROMPT\nprint(sum(map(int, input(PROMPT).split())))\n"
 FILES = {
@@ -104,3 +106,18 @@ def test_the_tools_of_every_part_are_needed():
     write("lab/poem/assignment.yaml", "run: rare-lisp poem.lisp")
     done = cli("export", "gradescope", "lab", "--out", "grader.zip")
     assert (done.returncode, "would lack rare-lisp" in done.stderr) == (2, True)
+
+
+def test_with_no_groups_each_hidden_case_and_each_deduction_is_held_back():
+    cases = dialogue("Violets\n", name="Seen"), dialogue("86753\n", hidden=True)
+    suite = suite_of(*cases, settings="rules: [forbidden-functions: {names: [print], deduct: 80}]")
+    result = letterproof.check(suite, "work/poem.py")
+    results = gradescope_results(result, Reveal.AFTER_PUBLISHED)
+    assert [(t["name"], t.get("score"), t["visibility"]) for t in results["tests"]] == [
+        ("Seen", 50, "visible"),
+        ("Hidden case 1", 0, "after_published"),
+        ("Broken rule: forbidden-functions (print)", -50, "after_published"),
+        ("Full report", None, "after_published"),
+    ]
+    assert "The rule forbidden-functions" in results["output"]
+    assert not any(word in results["output"] for word in ("50", "/100", "failed"))

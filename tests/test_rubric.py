@@ -258,3 +258,15 @@ def test_students_shrink_against_each_parts_sample(public_folder):
     theirs = json.loads(cli("work", "--json", "--shrink", program=["course/check"]).stdout)
     assert theirs["shortest_input"] == ["99 1"]
     assert theirs == check_json("lab", "work", "--shrink")
+
+
+def test_a_rule_for_compilers_may_stand_above_a_part_that_has_none():
+    lab("rules: [no-warnings: {deduct: 1}]")
+    assert checked({"poem.py": POEM, "sum.c": SUM}).passed
+
+
+def test_a_file_too_large_to_read_costs_only_its_part():
+    lab()
+    os.truncate(write("work/sum.c", SUM), 65 << 20)
+    result = checked({"poem.py": POEM})
+    assert (result.score, "64 MB" in result.programs[1].problem) == (10, True)

@@ -162,9 +162,10 @@ def arrange(handed_in: Files, assignment: Assignment) -> Submission:
 
 def share_of(submission: Submission, part: Assignment) -> Submission:
     """What one part gets of a whole submission."""
-    if submission.problem:
-        return Submission(problem=submission.problem)
     share = arrange(submission.files, part)
+    # A file that could not be read stops only a part that may need it.
+    if submission.problem and (share.problem or share.misnamed or not part.submit):
+        return Submission(problem=submission.problem)
     return replace(share, problem=inert(share.problem), notes=tuple(map(inert, share.notes)))
 
 

@@ -72,13 +72,15 @@ def _run(case: Transcript) -> Iterator[Block]:
     for name, content in case.files.items():
         yield from _file(f"The file {name} holds:", content)
     turns = channel.sample_run(case)
-    is_labelled = any(turn.kind in _LABELS for turn in turns)
+    labels = {**_LABELS, "output": "The run:" * bool(case.args or case.files)}
+    if any(turn.kind in _LABELS for turn in turns):
+        labels["output"] = "Standard output:"
     for kind in ("piped", "output", "stderr"):
         shown = [
             turn for turn in turns if (turn.kind if turn.kind in _LABELS else "output") == kind
         ]
         if shown:
-            yield from [_LABELS.get(kind, "Standard output:")] * is_labelled
+            yield from filter(None, [labels[kind]])
             yield Listing([span for turn in shown for span in _spans(turn)])
     if case.end is End.WAITS and not channel.is_stopped:
         yield "Here the program waits for more input."

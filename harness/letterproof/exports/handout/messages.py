@@ -25,11 +25,18 @@ class Message:
 
 
 def messages_of(cases: Iterable[Transcript]) -> list[Message]:
-    """In the order in which they first appear."""
+    """In the order in which they first appear, but with drawings and bare numbers last."""
     examples: dict[Shape, dict[Line, None]] = {}
     for line, shape in _shapes(cases).items():
         examples.setdefault(shape, {})[line] = None
-    return [Message(next(iter(lines)), len(lines) > 1) for lines in examples.values()]
+    ordered = (examples[shape] for shape in sorted(examples, key=_has_words, reverse=True))
+    return [Message(next(iter(lines)), len(lines) > 1) for lines in ordered]
+
+
+def count_unshown(cases: Sequence[Transcript], runs: Sequence[Transcript]) -> int:
+    """How many of the cases' messages are in none of the runs."""
+    shapes = _shapes(cases)
+    return len({*shapes.values()} - {shapes[line] for case in runs for line in _lines(case)})
 
 
 def covering(cases: Sequence[Transcript]) -> list[Transcript]:
@@ -40,13 +47,19 @@ def covering(cases: Sequence[Transcript]) -> list[Transcript]:
     chosen: list[str] = []
     unseen = set(shapes.values())
     while not chosen or (unseen and len(chosen) < MOST_RUNS):
-        chosen.append(max(shown, key=lambda name: len(shown[name] & unseen) / cost[name]))
+        # A board has so many different rows that they would crowd out the sentences.
+        wanted = set(filter(_has_words, unseen)) or unseen
+        chosen.append(max(shown, key=lambda name: len(shown[name] & wanted) / cost[name]))
         unseen -= shown[chosen[-1]]
     for name in tuple(chosen):  # a later choice may show all that an earlier one does
         others = [shown[other] for other in chosen if other != name]
         if others and shown[name] <= set().union(*others):
             chosen.remove(name)
     return [case for case in cases if case.name in chosen]
+
+
+def _has_words(shape: Shape) -> bool:
+    return bool(re.search(r"[^\W\d]{2}", "".join(shape)))
 
 
 def _length(case: Transcript) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from letterproof.exports.handout.document import ORIGIN, handout, runs_of
 from letterproof.exports.handout.formats import FORMATS
-from letterproof.exports.handout.messages import messages_of
+from letterproof.exports.handout.messages import count_unshown, messages_of
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
@@ -17,6 +17,7 @@ from letterproof.suite.discovery import select_cases
 class Written:
     runs: int
     messages: int
+    unshown: int  # messages that are listed, but are in no run
 
 
 def export_handout(suite: Suite, out: Path, named: Sequence[str] = ()) -> Written:
@@ -32,9 +33,11 @@ def export_handout(suite: Suite, out: Path, named: Sequence[str] = ()) -> Writte
         raise InputError("every graded case is hidden", 'Remove "hidden: true" from some.')
     visible = replace(suite, transcripts=tuple(cases))
     write_whole(out, form.write(list(handout(visible, named, form.typed_is))).encode())
+    parts = [(part.transcripts, runs_of(part, named)) for part in visible.programs]
     return Written(
-        sum(len(runs_of(part, named)) for part in visible.programs),
-        sum(len(messages_of(part.transcripts)) for part in visible.programs),
+        sum(len(runs) for _, runs in parts),
+        sum(len(messages_of(all_cases)) for all_cases, _ in parts),
+        sum(count_unshown(*part) for part in parts),
     )
 
 
