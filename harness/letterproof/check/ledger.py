@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from letterproof.model.assignment import Assignment, Suite
 from letterproof.model.ledger import EVERYTHING, Item, ItemKind, exact, rounded, settled, total
-from letterproof.model.leniency import Allowance
+from letterproof.model.leniency import Allowance, Pardon
 from letterproof.model.results import (
     CaseResult,
     Outcome,
@@ -95,21 +95,24 @@ def _earned(group: Group, cases: Sequence[CaseResult]) -> float:
 def _leniency_items(whole: Assignment, parts: Sequence[Part]) -> Iterator[Item]:
     """Each allowance is charged once, and never costs more than failing its cases would."""
     gains = {program.part: _gain_by_leniency(suite, program) for suite, program in parts}
-    users: dict[tuple[Allowance, str], list[str]] = {}
+    users: dict[tuple[Allowance | Pardon, str], list[ProgramResult]] = {}
     for suite, program in parts:
         needed = {name for case in program.cases for name in case.forgiven}
-        for allowance in suite.assignment.leniency:
+        granted: list[Allowance | Pardon] = [*suite.assignment.leniency, *suite.assignment.pardons]
+        for allowance in granted:
             if allowance.name in needed:
                 scope = "" if allowance in whole.leniency else program.part
-                users.setdefault((allowance, scope), []).append(program.part)
-    for (allowance, scope), names in users.items():
+                users.setdefault((allowance, scope), []).append(program)
+    for (allowance, scope), programs in users.items():
         cost = 0.0
-        for name in names:
+        for name in (program.part for program in programs):
             share = min(rounded(allowance.deduction) - cost, gains[name])
             gains[name] -= share
             cost += share
         name = _within(scope, f"Forgiven: {allowance.name}")
-        yield Item(ItemKind.DEDUCTION, name, part=scope, cost=exact(cost))
+        cases = (case for each in programs for case in each.cases)
+        needing = tuple(case.name for case in cases if allowance.name in case.forgiven)
+        yield Item(ItemKind.DEDUCTION, name, part=scope, cost=exact(cost), cases=needing)
 
 
 def _gain_by_leniency(suite: Suite, program: ProgramResult) -> float:

@@ -1,12 +1,13 @@
 """Checking one submission, or a command of the user's own, against a suite."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from letterproof.check.file_names import unlisted
 from letterproof.check.intake import load_submission, share_of
 from letterproof.check.ledger import scored
+from letterproof.check.pardons import pardoned
 from letterproof.check.secrets import require_no_server, view_for
 from letterproof.diagnose.failures import diagnosed
 from letterproof.diagnose.shrinking import shrunk
@@ -130,8 +131,12 @@ def _build_and_run(
     cases = run_cases(runner, prepared.program, suite, is_reference=False)
     if fail_fast:
         return replace(result, cases=tuple(_until_failure(cases)))
+
+    def explained(judged: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
+        return unified(diagnosed(runner, suite, prepared, judged), suite, name)
+
     result = replace(
-        result, cases=unified(diagnosed(runner, suite, prepared, list(cases)), suite, name)
+        result, cases=pardoned(runner, suite, prepared.program, list(cases), explained)
     )
     return shrunk(runner.host, suite, prepared.program, result) if shrink else result
 

@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from letterproof.check.intake import read_handin
+from letterproof.check.intake import arrange, read_handin
 from letterproof.check.jobs import Checked, Job, check_job
 from letterproof.check.ledger import unscored
 from letterproof.check.reference import reference_passed, require_passing_reference
 from letterproof.classroom import outputs
+from letterproof.classroom.copies import lay_out
+from letterproof.classroom.decisions.effects import Decisions, mended
+from letterproof.classroom.decisions.kinds import Mend
 from letterproof.classroom.graders import Graders
 from letterproof.classroom.store import Store, readable_digest
+from letterproof.model.adjustment import Mending
 from letterproof.model.assignment import Suite
 from letterproof.model.digest import digest
+from letterproof.model.files import shown
 from letterproof.model.results import Outcome, Result
 from letterproof.model.roster import Handin
 from letterproof.runner.memo import Memo
@@ -27,14 +32,25 @@ _REFERENCE = "reference"  # its key in the store
 class ClassCheck:
     """Holds one submission and one result at a time, so that a class of any size fits."""
 
-    def __init__(self, suite: Suite, out: Path, graders: Graders, *, fresh: bool = False) -> None:
-        self._suite, self._out, self._graders, self._fresh = suite, out, graders, fresh
+    def __init__(
+        self,
+        suite: Suite,
+        decisions: Decisions,
+        out: Path,
+        graders: Graders,
+        *,
+        fresh: bool = False,
+    ) -> None:
+        self._suite, self._decisions = suite, decisions  # the suite is as they leave it
+        self._out, self._graders, self._fresh = out, graders, fresh
         self._store = Store(out / outputs.STATE)
         self._machine = digest(
             graders.profile, graders.installed, readable_digest(suite.assignment)
         )
         self._keys: dict[str, str] = {}  # in the store, by student
         self.file_names: dict[str, tuple[str, ...]] = {}
+        self.mendings: dict[str, Mending] = {}
+        self.warnings: dict[str, None] = {}
         self.ran = 0
         self.builds: set[bool] = set()  # whether each worked
 
@@ -49,14 +65,14 @@ class ClassCheck:
             self._graders.require_working_tools()
         self._require_passing_reference(replay=bool(pending))
         again = []
-        for key, checked in self._graders.check(map(self._job, pending.values())):
+        for key, checked in self._graders.check(self._suite, map(self._job, pending.values())):
             self._save(key, checked)
             self.ran += 1
             progress(self.ran, len(pending))
             # The others may have starved it of CPU, or of disk.
             if checked.result.verdict is Outcome.ERROR and key in pending:
                 again.append(pending[key])
-        for key, checked in self._graders.check(map(self._job, again), alone=True):
+        for key, checked in self._graders.check(self._suite, map(self._job, again), alone=True):
             self._save(key, checked)
 
     def result_of(self, handin: Handin) -> Result:
@@ -70,10 +86,23 @@ class ClassCheck:
 
     def _job(self, handin: Handin) -> tuple[str, Job]:
         submission = read_handin(handin, self._suite.assignment)
-        outputs.lay_out(self._out, handin.key, submission.files)
+        if kept := lay_out(self._out, handin.key, submission.files):
+            self._warn(
+                f"The copy of {handin.student}'s files was edited, which changes no grade. The edit"
+                f" is kept in {shown(kept)}. To grade it, mend the files in letterproof review."
+            )
         self.file_names[handin.key] = tuple(submission.files)
+        if mend := self._decisions.mend_of(handin, submission.files):
+            files, self.mendings[handin.key] = mended(submission.files, mend)
+            copy = arrange(files, self._suite.assignment)
+            submission = replace(submission, files=copy.files, problem=copy.problem)
+        elif self._decisions.of(handin, Mend):
+            self._warn(f"{handin.student} handed in other files, so your mending does not apply.")
         key = self._keys[handin.key] = digest(self._machine, submission)
         return key, Job(submission, {} if self._fresh else self._store.runs(key))
+
+    def _warn(self, warning: str) -> None:
+        self.warnings[warning] = None
 
     def _recall(self, key: str, job: Job) -> bool:
         try:

@@ -9,6 +9,7 @@ from typing import Any
 from letterproof.check.jobs import Checked, Job, check_job
 from letterproof.check.ledger import unscored
 from letterproof.classroom.graders import Plan, Profile, ThisMachine
+from letterproof.model.assignment import Suite
 from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError, InputError, LetterproofError
 
@@ -68,8 +69,9 @@ class Cluster:
         self._client.run(_require_working_tools, self._packed)
 
     def check(
-        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+        self, suite: Suite, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
     ) -> Iterator[tuple[str, Checked]]:
+        packed_suite = self._client.submit(bytes, pickle.dumps(suite))
         keys: dict[Any, str] = {}
         running = self._dask.as_completed(loop=self._client.loop)
 
@@ -86,7 +88,7 @@ class Cluster:
             while len(keys) >= (1 if alone else _JOBS_FOR_A_THREAD * max(threads, 1)):
                 yield finished()
             packed = pickle.dumps((self.profile, job))
-            future = self._client.submit(_check, self._plan, packed, pure=False)
+            future = self._client.submit(_check, self._plan, packed_suite, packed, pure=False)
             keys[future] = key
             running.add(future)
         while keys:
@@ -94,24 +96,30 @@ class Cluster:
 
 
 @lru_cache(maxsize=2)
-def _machine(packed: bytes) -> tuple[Plan, ThisMachine]:
-    plan = pickle.loads(packed)
-    return plan, ThisMachine(plan)
+def _machine(packed: bytes) -> ThisMachine:
+    return ThisMachine(pickle.loads(packed))
+
+
+@lru_cache(maxsize=2)
+def _suite(packed: bytes) -> Suite:
+    """The plan's, as staff's decisions leave it."""
+    suite: Suite = pickle.loads(packed)
+    return suite
 
 
 def _profile(packed: bytes) -> tuple[Profile, str]:
     _machine.cache_clear()  # the compiler may have changed since the last run
-    machine = _machine(packed)[1]
+    machine = _machine(packed)
     return machine.profile, machine.installed
 
 
 def _require_working_tools(packed: bytes) -> None:
-    _machine(packed)[1].require_working_tools()
+    _machine(packed).require_working_tools()
 
 
-def _check(packed_plan: bytes, packed_job: bytes) -> Checked:
-    (plan, machine), (profile, job) = _machine(packed_plan), pickle.loads(packed_job)
+def _check(packed_plan: bytes, packed_suite: bytes, packed_job: bytes) -> Checked:
+    machine, (profile, job) = _machine(packed_plan), pickle.loads(packed_job)
     if machine.profile != profile:
         raise HarnessError("a worker that joined later differs from the rest", _SAME_EVERYWHERE)
     with machine.containment.open() as host:
-        return check_job(plan.suite, host, job)
+        return check_job(_suite(packed_suite), host, job)

@@ -1,11 +1,10 @@
 """The rest of a ledger: staff's marks, then lateness, then the instructor's adjustment."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
-from letterproof.model.adjustment import Adjustment, Extension
+from letterproof.model.adjustment import Adjustment, Extension, Mending
 from letterproof.model.assignment import Assignment
 from letterproof.model.ledger import Item, ItemKind, exact, rounded, settled, total
 from letterproof.model.results import Result
@@ -28,7 +27,7 @@ def final_grade(
     deadline = _deadline(assignment.due, extension)
     overdue = (time, deadline) if time and deadline and time > deadline else None
     late = bool(overdue) or (handin.marked_late and not extension)
-    on_time = _marked(result, granted.marks)
+    on_time = _marked(_with(result, *_mending_items(granted.mending)), granted)
     final = _with(on_time, *_extension_items(extension, deadline))
     if late:
         final = _with(final, _late_item(final, assignment, overdue, by_file=not handin.submitted))
@@ -40,11 +39,11 @@ def final_grade(
         handin.student,
         handin.id,
         handin.key,
-        replace(final, staff_note=granted.note),
+        replace(final, staff_note=granted.note, comments=granted.comments, mending=granted.mending),
         on_time_score=on_time.score,
         late=late,
         submitted=time,
-        adjusted=replace(granted, marks={}) != Adjustment(),
+        adjusted=replace(granted, marks={}, mark_notes={}, comments=()) != Adjustment(),
     )
 
 
@@ -52,9 +51,19 @@ def _with(result: Result, *items: Item) -> Result:
     return replace(result, items=result.items + items)
 
 
-def _marked(result: Result, marks: Mapping[str, float]) -> Result:
+def _mending_items(mending: Mending | None) -> list[Item]:
+    if not mending:
+        return []
+    cost = rounded(mending.deduction)
+    return [Item(ItemKind.DEDUCTION, "Mended by staff", note=mending.note, cost=cost)]
+
+
+def _marked(result: Result, granted: Adjustment) -> Result:
+    marks, notes = granted.marks, granted.mark_notes
     items = (
-        replace(item, points=exact(marks[item.name]), is_unmarked=False)
+        replace(
+            item, points=exact(marks[item.name]), note=notes.get(item.name, ""), is_unmarked=False
+        )
         if item.kind is ItemKind.MANUAL and item.name in marks
         else item
         for item in result.items

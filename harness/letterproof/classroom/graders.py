@@ -46,7 +46,7 @@ class Graders(Protocol):
     def require_working_tools(self) -> None: ...
 
     def check(
-        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+        self, suite: Suite, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
     ) -> Iterator[tuple[str, Checked]]: ...
 
 
@@ -72,6 +72,6 @@ class ThisMachine:
                 preflight.require_working_tools(host, part, self._plan.languages)
 
     def check(
-        self, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
+        self, suite: Suite, jobs: Iterable[tuple[str, Job]], *, alone: bool = False
     ) -> Iterator[tuple[str, Checked]]:
-        return check_all(self._plan.suite, self.containment, jobs, 1 if alone else self._workers)
+        return check_all(suite, self.containment, jobs, 1 if alone else self._workers)

@@ -11,6 +11,8 @@ from letterproof.classroom import cautions, outputs, similarity
 from letterproof.classroom.changes import Move, Standing, moved_since_last_run, standing
 from letterproof.classroom.checking import ClassCheck, Progress
 from letterproof.classroom.cluster import connected
+from letterproof.classroom.decisions.effects import Decisions
+from letterproof.classroom.decisions.log import Log
 from letterproof.classroom.feedback_zip import write_feedback_zip
 from letterproof.classroom.final_grade import final_grade
 from letterproof.classroom.graders import Graders, Plan, ThisMachine
@@ -70,8 +72,13 @@ def grade_class(
         remember(out / outputs.STATE, in_force)
         adjustments = read_adjustments(in_force.sheets or [_usual_sheet(out)], roster, assignment)
         unlisted = list_the_class(adjustments.sheets, roster, assignment)
-        run = ClassCheck(suite, out, graders, fresh=options.fresh)
-        run.check(roster.handins, progress)
+        log, run, checked_with = Log(out), None, None
+        # Staff may decide more while the class runs.
+        while (decisions := Decisions(log.read())).on_cases != checked_with or not run:
+            fresh = options.fresh and not run
+            run = ClassCheck(decisions.applied_to(suite), decisions, out, graders, fresh=fresh)
+            run.check(roster.handins, progress)
+            checked_with = decisions.on_cases
         pairs = []
         if options.similarity:
             pairs = similarity.find_similar(out, run.file_names, assignment.provide)
@@ -81,6 +88,8 @@ def grade_class(
             *in_force.warnings,
             *adjustments.warnings,
             *unlisted,
+            *decisions.unused(suite, roster.handins),
+            *run.warnings,
             *cautions.about_unread_sheet(out / outputs.ADJUSTMENTS, in_force.sheets),
             *cautions.about_builds(run.builds),
         ]
@@ -88,7 +97,9 @@ def grade_class(
 
         def grades() -> Iterator[Grade]:
             for handin in roster.handins:
-                result, adjustment = run.result_of(handin), adjustments.by_student.get(handin.key)
+                in_sheets, result = adjustments.by_student.get(handin.key), run.result_of(handin)
+                adjustment = decisions.adjustment(handin, assignment, in_sheets)
+                adjustment = replace(adjustment, mending=run.mendings.get(handin.key))
                 grade = final_grade(handin, result, assignment, adjustment, options.file_times)
                 standings[handin.key] = standing(grade.student, grade.result)
                 yield replace(grade, files=run.file_names[handin.key])

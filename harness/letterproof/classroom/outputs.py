@@ -4,12 +4,11 @@ import fcntl
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from letterproof.classroom.own_sources import highlighted_file, own_sources
-from letterproof.model.assignment import Assignment, Files
-from letterproof.model.digest import digest
+from letterproof.model.assignment import Assignment
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import NO_ROOM, RESULTS_MARK, replacing, shown, write_whole
 from letterproof.model.roster import Grade, SimilarPair
@@ -82,29 +81,6 @@ def claim(out: Path) -> Iterator[None]:
         for partial in (*out.glob(".*.partial"), *out.glob(f"{STATE}/.*.partial")):
             partial.unlink()
         yield
-
-
-def lay_out(out: Path, key: str, files: Files) -> None:
-    """A student's files under their real names, for staff to read."""
-    folder, stamp = out / "submissions" / key, out / STATE / "copies" / key
-    contents = digest(files).encode()
-    with suppress(FileNotFoundError):
-        if folder.is_dir() and stamp.read_bytes() == contents:
-            return
-    stamp.unlink(missing_ok=True)
-    if folder.exists():
-        remove_tree(folder)
-    folder.mkdir(parents=True)
-    for name, file in files.items():
-        try:
-            if name.endswith("/"):
-                (folder / name).mkdir(parents=True, exist_ok=True)
-            else:
-                write_whole(folder / name, file.content)
-        except OSError as error:  # a name that this disk cannot hold costs only the copy
-            if error.errno in NO_ROOM:
-                raise
-    write_whole(stamp, contents)
 
 
 def write_reports(

@@ -10,7 +10,7 @@ from pathlib import Path
 from letterproof.model.cause import without_numbers
 from letterproof.model.deadline import LatePolicy
 from letterproof.model.ledger import exact
-from letterproof.model.leniency import Leniency
+from letterproof.model.leniency import Leniency, Pardon
 from letterproof.model.rubric import Group, ManualItem, Scoring
 from letterproof.model.rubric import Rule as Rule
 from letterproof.model.rubric import RuleKind as RuleKind
@@ -72,6 +72,7 @@ class Assignment:
     rules: tuple[Rule, ...] = field(default=(), metadata=_FOR_SCORING)
     misnamed: float | None = field(default=None, metadata=_FOR_SCORING)  # points for each file
     leniency: Leniency = field(default=(), metadata=_FOR_SCORING)
+    pardons: tuple[Pardon, ...] = field(default=(), metadata=_FOR_SCORING)  # from review
     due: datetime | None = field(default=None, metadata=_FOR_SCORING)
     late: LatePolicy = field(default_factory=LatePolicy, metadata=_FOR_SCORING)
 

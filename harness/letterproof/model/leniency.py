@@ -31,3 +31,16 @@ class Allowance:
 
 
 Leniency = tuple[Allowance, ...]
+
+
+@dataclass(frozen=True)
+class Pardon:
+    """A cause that staff have forgiven."""
+
+    cause: str  # its id
+    deduction: float = 0
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.label or 'a difference'} ({self.cause[:6]})"

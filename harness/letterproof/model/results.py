@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
+from letterproof.model.adjustment import LineComment, Mending
 from letterproof.model.cause import Cause
 from letterproof.model.ledger import Item, ItemKind, total
 from letterproof.model.text import spell_raw_bytes
@@ -170,6 +171,8 @@ class Result:
     own_rules: tuple[RuleResult, ...] = ()  # those that hold for all parts together
     remarks: tuple[str, ...] = ()
     staff_note: str = ""
+    comments: tuple[LineComment, ...] = ()
+    mending: Mending | None = None
     sandbox: str = "none"
     guards: tuple[str, ...] = ()
 

@@ -1,12 +1,14 @@
 """What may be handed to a student."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from letterproof.model.ledger import Item, ItemKind
 from letterproof.model.results import CaseResult, Result, Verdict
 from letterproof.model.roster import Grade
 from letterproof.model.text import inert
 from letterproof.reports.ledger import decimal
+from letterproof.reports.staff_remarks import staff_remarks
 from letterproof.reports.styled import as_text, prose
 from letterproof.reports.terminal import View, report
 
@@ -28,8 +30,14 @@ def for_student(result: Result) -> Result:
         return _without_cause(case) if timed_out else case
 
     programs = (replace(each, cases=tuple(map(shown, each.cases))) for each in result.programs)
-    items = (replace(i, cases=tuple(names.get(n, n) for n in i.cases)) for i in result.items)
+    items = (_without_hidden_text(item, names) for item in result.items)
     return replace(result, programs=tuple(programs), items=tuple(items))
+
+
+def _without_hidden_text(item: Item, new_names: Mapping[str, str]) -> Item:
+    if item.kind is ItemKind.DEDUCTION and item.cases and new_names.keys() >= set(item.cases):
+        item = replace(item, name="Forgiven in a hidden case", note="")
+    return replace(item, cases=tuple(new_names.get(name, name) for name in item.cases))
 
 
 def without_hidden(result: Result) -> Result:
@@ -65,6 +73,7 @@ def feedback_text(grade: Grade, assignment_name: str) -> str:
     result = for_student(grade.result)
     sections = (
         _heading(grade, assignment_name),
+        as_text(staff_remarks(result, View().width)).removesuffix("\n"),
         _hidden_cases([case for case in result.cases if case.hidden]),
         as_text(report(without_hidden(result), View())),
     )

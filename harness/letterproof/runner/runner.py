@@ -1,9 +1,9 @@
 """The one way to anything costly, so that nothing is built or played twice."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
+from letterproof.channels.base import Expectation
 from letterproof.channels.play import play
 from letterproof.judge.verdict import standing
 from letterproof.languages.commands import UnclearSubmission
@@ -19,6 +19,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 _Value = TypeVar("_Value")
+_DIFFERS = (Match.WRONG, Match.PARTIAL)
 
 
 class NotStored(Exception):
@@ -66,21 +67,29 @@ class Runner:
         return prepared
 
     def record(
-        self, program: Program, transcript: Transcript, leniency: Leniency = ()
+        self,
+        program: Program,
+        transcript: Transcript,
+        leniency: Leniency = (),
+        *,
+        to_the_end: bool = False,
     ) -> Recording:
-        """Play a case as far as its first difference."""
-        expectation = partial(standing, transcript, leniency)
+        """Play a case as far as its first difference, or else past every difference."""
+
+        def expectation(index: int, output: bytes) -> Match:
+            match = standing(transcript, leniency, index, output)
+            return Match.OPEN if to_the_end and match in _DIFFERS else match
+
         if not self._memo:
             return play(self.host, program, transcript.script, expectation)
         key = self.program_key(program) + transcript.script.digest
 
         def key_with_answers() -> str:
-            return digest(
-                key, [step.output for step in transcript.exchanges], transcript.end, leniency
-            )
+            answers = [step.output for step in transcript.exchanges]
+            return digest(key, answers, transcript.end, leniency, to_the_end)
 
         recording: Recording | None = self._memo.get(key)
-        if recording and not _stopped_too_soon(recording, transcript, leniency):
+        if recording and not _stopped_too_soon(recording, transcript, expectation):
             return recording
         guessed: Recording | None = self._memo.get(key_with_answers())
         if guessed:
@@ -98,10 +107,11 @@ class Runner:
         return self._last_program[1]
 
 
-def _stopped_too_soon(recording: Recording, transcript: Transcript, leniency: Leniency) -> bool:
+def _stopped_too_soon(
+    recording: Recording, transcript: Transcript, expectation: Expectation
+) -> bool:
     """Whether it was stopped at a difference that is no longer one."""
     replies = recording.replies
     if recording.ending is not Ending.WAITING or len(replies) >= len(transcript.exchanges):
         return False
-    matches = (standing(transcript, leniency, *reply) for reply in enumerate(replies))
-    return all(match in (Match.WHOLE, Match.OPEN) for match in matches)
+    return not any(expectation(*reply) in _DIFFERS for reply in enumerate(replies))

@@ -1,0 +1,1 @@
+"""What staff decide in `review`. It is input, kept apart from results, so it outlives a regrade."""

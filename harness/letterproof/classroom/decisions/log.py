@@ -1,0 +1,127 @@
+"""decisions.jsonl: one decision a line, and lines are only ever added."""
+
+import codecs
+import fcntl
+import json
+import math
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from letterproof.classroom.decisions.kinds import KINDS, Decision, Undo
+from letterproof.model.errors import InputError
+from letterproof.model.files import shown
+
+FILE_NAME = "decisions.jsonl"
+
+_Decision = TypeVar("_Decision", bound=Decision)
+_REMEDY = "Mend or remove that line. Each holds one decision, as review wrote it."
+
+
+class Overtaken(InputError):
+    """Someone else has decided the same thing meanwhile."""
+
+
+class Log:
+    """Any number of processes may read and add at once."""
+
+    def __init__(self, out: Path) -> None:
+        self.path = out / FILE_NAME
+        self._parsed: dict[bytes, Decision] = {}
+
+    def read(self) -> list[Decision]:
+        """All of them, oldest first."""
+        try:
+            with self.path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH)
+                return self._decisions(_without_torn_end(file.read()))
+        except FileNotFoundError:
+            return []
+
+    def add(self, decision: _Decision, who: str, *, seen: int | None = None) -> _Decision:
+        """On disk when this returns. With `seen`, the length of the log as its author last saw it,
+        this raises `Overtaken` rather than replace a decision that they never saw.
+        """
+        when = datetime.now().astimezone().isoformat(timespec="seconds")
+        decision = replace(decision, entry=secrets.token_hex(6), when=when, who=who)
+        line = json.dumps({"kind": decision.kind, **vars(decision)}).encode()
+        if not _decision_in(line):
+            raise InputError("that decision cannot be saved", "Check its numbers.")
+        with self.path.open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.seek(0)
+            content = _without_torn_end(file.read())
+            if seen is not None:
+                _require_not_overtaken(decision, self._decisions(content), seen)
+            file.truncate(len(content))
+            file.write(b"\n" * (content[-1:] not in b"\n") + line + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        return decision
+
+    def _decisions(self, content: bytes) -> list[Decision]:
+        decisions = []
+        for number, line in enumerate(content.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+            if not line.strip():
+                continue
+            if not (decision := self._parsed.get(line) or _decision_in(line)):
+                raise InputError(f"{shown(self.path)}:{number}: this is no decision", _REMEDY)
+            decisions.append(self._parsed.setdefault(line, decision))
+        return decisions
+
+
+def in_force(decisions: Iterable[Decision]) -> list[Decision]:
+    """The latest on each subject that has not been undone, oldest subject first."""
+    undone: set[str] = set()
+    standing = []
+    for decision in reversed(list(decisions)):  # so that an undoing can itself be undone
+        if decision.entry in undone:
+            continue
+        if isinstance(decision, Undo):
+            undone.add(decision.undoes)
+        else:
+            standing.append(decision)
+    return list({decision.subject: decision for decision in reversed(standing)}.values())
+
+
+def _require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: int) -> None:
+    unseen = {decision.entry for decision in decisions[seen:]}
+    for other in in_force(decisions) if unseen else ():
+        is_same = replace(other, entry=new.entry, when=new.when, who=new.who) == new
+        if other.subject == new.subject and other.entry in unseen and not is_same:
+            raise Overtaken(
+                f"{other.who} changed this at {other.when}, after you opened the page",
+                "Look at their change, and save yours again if it still holds.",
+            )
+
+
+def _without_torn_end(content: bytes) -> bytes:
+    """A writer that was killed may have left half a line, which was never confirmed to anyone."""
+    start = content.rfind(b"\n") + 1
+    try:
+        json.loads(content[start:] or b"0")
+    except ValueError:
+        return content[:start]
+    return content
+
+
+def _decision_in(line: bytes) -> Decision | None:
+    try:
+        values = json.loads(line)
+        decision = KINDS[values.pop("kind")](**values)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
+    is_sound = all(_fits(getattr(decision, each.name), each.type) for each in fields(decision))
+    return decision if is_sound and getattr(decision, "deduct", 0) >= 0 else None
+
+
+def _fits(value: object, kind: object) -> bool:
+    if kind is float:
+        return isinstance(value, int | float) and abs(value) < 1e9 and math.isfinite(value)
+    if isinstance(value, dict) and kind not in (str, int):
+        return all(isinstance(text, str) for text in value.values())
+    return type(value) is kind

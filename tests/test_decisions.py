@@ -1,0 +1,218 @@
+"""Staff's decisions: kept safely, and read by `grade`."""
+
+import json
+import multiprocessing
+from pathlib import Path
+
+import pytest
+
+from letterproof.classroom.decisions import kinds
+from letterproof.classroom.decisions.log import Log, Overtaken, in_force
+from letterproof.model.assignment import File
+from letterproof.model.digest import digest
+from letterproof.model.errors import InputError
+from letterproof.suite.discovery import load_suite
+from support import cli, dialogue, suite_of, write
+
+PROGRAM = """#include <stdio.h>
+int main(void) {
+    int n, total = 0;
+    while (printf("Add: "), scanf("%d", &n) == 1 && n) printf("The total is %d.\\n", total += n);
+    puts("Goodbye for today");
+    return 0;
+}
+"""
+CASES = [
+    dialogue("Add: ", "0", "Goodbye for today\n", name="Ends"),
+    dialogue(
+        *("Add: ", "2", "The total is 2.\nAdd: ", "3", "The total is 5.\nAdd: "),
+        *("0", "Goodbye for today\n"),
+        name="Adds",
+    ),
+]
+NO_SPACE, FORGETS = ('"Add: "', '"Add:"'), ("total += n", "n")
+
+
+def student(name, *edits):
+    source = PROGRAM
+    for edit in edits:
+        source = source.replace(*edit)
+    return write(f"class/{name}/add.c", source)
+
+
+def grade():
+    done = cli("grade", "suite", "class", "--out", "out", "--jobs", 1)
+    assert done.returncode == 0, done.stderr
+    found = json.loads(Path("out/results.json").read_text())["submissions"]
+    return {each["student"]: each | {"said": done.stdout + done.stderr} for each in found}
+
+
+def scores():
+    return {name: result["score"] for name, result in grade().items()}
+
+
+def decide(decision):
+    return Log(Path("out")).add(decision, "ta")
+
+
+def forgive(result, deduct=0):
+    return decide(kinds.Forgive(cause=result["causes"][0]["id"], deduct=deduct))
+
+
+def test_forgiving_passes_only_those_with_no_other_mistake_and_can_be_undone():
+    suite_of(*CASES)
+    student("right")
+    student("slips", NO_SPACE)
+    student("also forgets", NO_SPACE, FORGETS)
+    student("another slip", ('"Add: "', '"add: "'))
+    first = grade()
+    pardon = forgive(first["slips"], deduct=5)
+    after = grade()
+    assert {name: result["score"] for name, result in after.items()} == {
+        "right": 100, "slips": 95, "also forgets": 45, "another slip": 0,
+    }  # fmt: skip
+    assert "2 run this time" in after["slips"]["said"]
+    assert [cause["kind"] for cause in after["also forgets"]["causes"]] == ["number"]
+    assert "FORGIVEN" in Path("out/feedback/slips.txt").read_text()
+    second = forgive(after["also forgets"])
+    assert scores()["also forgets"] == 95
+    decide(kinds.Undo(undoes=second.entry))
+    decide(kinds.Undo(undoes=pardon.entry))
+    assert scores() == {name: result["score"] for name, result in first.items()}
+
+
+@pytest.mark.parametrize(
+    ("forgiven", "worse", "score"),
+    [
+        (("The total is %d.", "Sum: %d"), FORGETS, 50),
+        (("The total is %d.", "The total now is %d."), FORGETS, 50),
+        (("total += n", "(total += n) + 1"), ("(total += n) + 1", "total += n + 1"), 50),
+        (("int n,", 'puts("Welcome to my adder"); int n,'), ("adder", "adder\\nBy me, today"), 0),
+        (("return 0", "return getchar() + getchar()"), FORGETS, 50),
+        (("return 0", "return *(volatile int *)0"), ("total += n", "*(volatile int *)0"), 50),
+    ],
+)
+def test_a_pardon_covers_its_own_mistake_and_no_more(forgiven, worse, score):
+    suite_of(*CASES)
+    student("only", forgiven)
+    student("worse", forgiven, worse)
+    forgive(grade()["only"])
+    assert scores() == {"only": 100, "worse": score}
+
+
+def test_a_broken_rule_can_be_forgiven_for_a_deduction():
+    suite_of(*CASES, settings="rules: [no-globals]")
+    student("global", ("int main", "int unused;\nint main"))
+    forgive(grade()["global"], deduct=10)
+    assert scores() == {"global": 90}
+
+
+def test_a_dropped_case_stays_dropped_when_renamed_and_the_last_cannot_go():
+    suite_of(*CASES)
+    student("forgets", FORGETS)
+    grade()
+    decide(kinds.Drop(case="Adds", script=load_suite("suite").transcripts[1].script.digest))
+    suite_of(CASES[0], CASES[1] | {"name": "Sums"})
+    assert scores() == {"forgets": 100}
+    decide(kinds.Drop(case="Ends"))
+    done = cli("grade", "suite", "class", "--out", "out")
+    assert (done.returncode, "drops every case" in done.stderr) == (2, True)
+
+
+def test_a_mended_copy_is_graded_and_charged_until_other_files_come():
+    suite_of(*CASES)
+    broken = student("fay", ("return 0;", "return 0")).read_bytes()
+    assert scores() == {"fay": 0}
+    original = digest({"add.c": File(broken)})
+    decide(kinds.Mend(student="fay", original=original, files={"add.c": PROGRAM}, deduct=3))
+    assert scores() == {"fay": 97}
+    assert Path("out/submissions/fay/add.c").read_bytes() == broken
+    assert "+    return 0;" in Path("out/feedback/fay.txt").read_text()
+    student("fay", FORGETS)
+    again = grade()["fay"]
+    assert (again["score"], "your mending does not apply" in again["said"]) == (50, True)
+
+
+def test_an_edit_of_the_laid_out_copy_is_kept_apart_and_mentioned():
+    suite_of(*CASES)
+    source = student("fay", FORGETS).read_text()
+    grade()
+    write("out/submissions/fay/add.c", PROGRAM)
+    result = grade()["fay"]
+    assert (result["score"], "fay's files was edited" in result["said"]) == (50, True)
+    assert Path("out/submissions/fay/add.c").read_text() == source
+    assert [path.read_text() for path in Path("out/edited-copies").glob("*/add.c")] == [PROGRAM]
+    assert "edited" not in grade()["fay"]["said"]
+
+
+def test_a_reusable_comment_changes_everyone_who_has_it_and_joins_the_sheet():
+    suite_of(*CASES, settings="manual: [{name: Style, points: 5}]")
+    for name in ("ada", "bo", "cy"):
+        student(name)
+    grade()
+    decide(kinds.Reusable(name="c1", item="Style", text="No comments.", points=-2))
+    for name in ("ada", "bo"):
+        decide(kinds.Give(student=name, reusable="c1"))
+    decide(kinds.Mark(student="bo", item="Style", points=4))
+    decide(kinds.AddPoints(student="ada", points=1))
+    decide(kinds.Note(student="ada", text="Well done."))
+    decide(kinds.CommentOnLine(student="ada", file="add.c", line=3, text="Name this better."))
+    write("out/adjustments.csv", "student,points\nada,0.5\n")
+    assert scores() == {"ada": 104.5, "bo": 102, "cy": 100}
+    decide(kinds.Reusable(name="c1", item="Style", text="Few comments.", points=-5))
+    results = grade()
+    assert [(r["score"], r["unmarked"]) for r in results.values()] == [
+        (101.5, []), (100, []), (100, ["Style"]),
+    ]  # fmt: skip
+    feedback = Path("out/feedback/ada.txt").read_text()
+    assert all(
+        text in feedback for text in ("Few comments. (-5)", "Well done.", "Name this better.")
+    )
+    write("out/adjustments.csv", "student,Style\nbo,3\n")
+    done = cli("grade", "suite", "class", "--out", "out")
+    assert (done.returncode, 'disagree on "Style" for bo' in done.stderr) == (2, True)
+
+
+def add_many(folder, who):
+    log = Log(folder)
+    for number in range(30):
+        log.add(kinds.Note(student=f"{who} {number}", text="x" * 9000), who)
+
+
+def test_writers_at_once_lose_nothing(tmp_path):
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        pool.starmap(add_many, [(tmp_path, "one"), (tmp_path, "two")])
+    assert len(in_force(Log(tmp_path).read())) == 60
+
+
+def test_a_kill_at_any_byte_loses_only_the_unconfirmed_decision(tmp_path):
+    log = Log(tmp_path)
+    first = log.add(kinds.Note(student="a", text="é\n\udcff"), "ta")
+    start = log.path.stat().st_size
+    log.add(kinds.Note(student="b", text="torn"), "ta")
+    whole = log.path.read_bytes()
+    for cut in range(start, len(whole) - 1, 7):
+        log.path.write_bytes(whole[:cut])
+        last = log.add(kinds.Note(student="c", text=""), "ta")
+        assert Log(tmp_path).read() == [first, last]
+
+
+def test_nobody_overwrites_a_decision_that_they_never_saw(tmp_path):
+    log = Log(tmp_path)
+    log.add(kinds.Note(student="a", text="mine"), "one", seen=0)
+    log.add(kinds.Note(student="b", text="other"), "two", seen=0)
+    with pytest.raises(Overtaken, match="one changed this"):
+        log.add(kinds.Note(student="a", text="theirs"), "two", seen=0)
+    log.add(kinds.Note(student="a", text="theirs"), "two", seen=1)
+    assert [decision.text for decision in in_force(log.read())] == ["theirs", "other"]
+
+
+@pytest.mark.parametrize(
+    "line", ['{"kind": "nap"}', '{"kind": "points", "student": "a", "points": "2"}', "[", "1"]
+)
+def test_a_damaged_line_is_named(tmp_path, line):
+    write(
+        "decisions.jsonl", b'\xef\xbb\xbf{"kind": "drop", "case": "a"}\r\n\r\n%b\n' % line.encode()
+    )
+    with pytest.raises(InputError, match=r"decisions\.jsonl:3: "):
+        Log(tmp_path).read()
