@@ -124,3 +124,8 @@ def test_the_built_in_games_are_covered():
     shown = [str(message.example) for message in messages_of(covering(sum15))]
     for words in ("wins", "draw", "is taken", "is used", "A move is", "New game"):
         assert any(words in message for message in shown)
+
+
+def test_it_says_when_the_runs_leave_a_message_out():
+    done = cli("export", "handout", suite_of(*CASES), "--out", "runs.md", "--case", "Old")
+    assert "1 sample run and 3 messages.\nThe runs show all but 1 of those." in done.stdout

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 import letterproof
-from support import c_source, check_json, cli, compiled, dialogue, need, write
+from support import RIGHT, c_source, check_json, cli, compiled, dialogue, need, write
 
 POEM = 'print("Roses")\n'
 SUM = c_source('int a, b; printf("? "); scanf("%d %d", &a, &b); printf("%d\\n", a + b);')
@@ -270,3 +270,12 @@ def test_a_file_too_large_to_read_costs_only_its_part():
     os.truncate(write("work/sum.c", SUM), 65 << 20)
     result = checked({"poem.py": POEM})
     assert (result.score, "64 MB" in result.programs[1].problem) == (10, True)
+
+
+def test_a_parts_provided_file_makes_no_students_similar():
+    pytest.importorskip("copydetect")
+    lab(in_sum="provide: [starter.c]")
+    for folder in ("lab/sum", "class/ann", "class/bo"):
+        write(f"{folder}/starter.c", RIGHT.read_bytes())
+    assert cli("grade", "lab", "class", "--out", "out", "--similarity").returncode == 0
+    assert not list(Path("out").glob("similarity/pair-*"))

@@ -81,7 +81,12 @@ def grade_class(
             checked_with = decisions.on_cases
         pairs = []
         if options.similarity:
-            pairs = similarity.find_similar(out, run.file_names, assignment.provide)
+            provided = {
+                f"{each.name}/{name}": file
+                for each in assignment.programs
+                for name, file in each.provide.items()
+            }
+            pairs = similarity.find_similar(out, run.file_names, provided)
         warnings = [
             *cautions.about_sandbox(graders.profile),
             *cautions.about_lateness(assignment, roster, options.file_times, out / outputs.STATE),

@@ -92,6 +92,8 @@ def _handout(suite: "Suite", out: str, cases: tuple[str, ...]) -> None:
     written = export_handout(suite, Path(out), cases)
     runs, messages = counted(written.runs, "sample run"), counted(written.messages, "message")
     console.say(f"Wrote {out}, with {runs} and {messages}.")
+    if written.unshown:
+        console.say(f"The runs show all but {written.unshown} of those. Choose runs with --case.")
 
 
 def _gradescope(suite: "Suite", out: str, packages: tuple[str, ...], hold: str | None) -> None:
