@@ -259,7 +259,8 @@ def test_python_is_decided_only_where_it_is_plain(result):
     assert_holds(result(NO_GLOBALS, {"a.py": clean}))
     changed = "n = 0\ndef f():\n    global n\n    n += 1\n"
     assert_broken(result(NO_GLOBALS, {"a.py": changed}), "n (a.py, line 4)")
-    assert_unchecked(result(NO_GLOBALS, {"a.py": "LEGS = 6\n"}), "LEGS (a.py, line 1)")
+    opaque = "import random\ndice = random.Random()\ndef f():\n    return dice.random()\n"
+    assert_unchecked(result(NO_GLOBALS, {"a.py": opaque}), "dice (a.py, line 4)")
     assert_unchecked(result(NO_GLOBALS, {"a.py": "(" * 500}), "cannot be read as Python")
 
 
