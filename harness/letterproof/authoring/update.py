@@ -13,7 +13,7 @@ from letterproof.channels.play import play
 from letterproof.channels.registry import channel_of
 from letterproof.judge.difference import first_difference
 from letterproof.judge.patterns import PatternTooSlow
-from letterproof.judge.transcribing import Unrecordable, transcribe
+from letterproof.judge.transcribing import Unrecordable, holds_error, transcribe
 from letterproof.judge.verdict import accepts
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
@@ -49,7 +49,9 @@ def changes(suite: Suite, program: Program) -> Iterator[Change]:
 
 def _rerecorded(host: Host, program: Program, old: Transcript) -> Transcript:
     recording = play(host, program, old.script)
-    played = transcribe(old.name, old.script, recording, program.limits)
+    played = transcribe(
+        old.name, old.script, recording, program.limits, keep_errors=holds_error(old)
+    )
     channel = channel_of(old)
     # Such as a mistyped command. Writing it down would drop every input of the case.
     if recording.ignored_input and (channel.is_dialogue or recording.status):

@@ -47,7 +47,8 @@ def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) 
     elif case.verdict in (Verdict.EXITED_EARLY, Verdict.STILL_WAITING):
         causes = [replace(seen, expected=_masked(_last_line(difference.expected)))]
     elif case.verdict not in (Verdict.WRONG_OUTPUT, Verdict.WRONG_FILE, Verdict.WRONG_STATUS):
-        causes = [replace(seen, actual=case.signal or recording.ending.name.lower())]
+        ending = case.signal or case.exception or recording.ending.name.lower()
+        causes = [replace(seen, actual=ending)]
     elif difference.is_pattern:
         causes = [replace(seen, expected=_piece(difference.expected))]
     else:

@@ -1,6 +1,7 @@
 """How a program ended, against how it should have."""
 
 import signal
+from dataclasses import replace
 
 from letterproof.channels.registry import CHANNELS, channel_of
 from letterproof.model.assignment import MB, Limits
@@ -8,6 +9,7 @@ from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Verdict
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import DEFAULT_CHANNEL, End, Transcript
+from letterproof.model.uncaught import Uncaught
 
 
 def ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdict, str] | None:
@@ -61,6 +63,28 @@ def abnormal_ending(
                 f"The program used more than {limits.memory // MB} MB of memory."
             )
     return None
+
+
+def expects(transcript: Transcript, recording: Recording, uncaught: Uncaught) -> bool:
+    """Whether the case states the status that this exception left, or holds such a trace."""
+    step = transcript.exchanges[len(recording.replies) - 1]
+    texts = channel_of(transcript).expected_fields(step).values()
+    holds_trace = any(isinstance(text, bytes) and uncaught.heading in text for text in texts)
+    is_last = len(recording.replies) == len(transcript.exchanges)
+    return is_last and (holds_trace or transcript.status == recording.status)
+
+
+def without_trace(recording: Recording, uncaught: Uncaught) -> Recording:
+    """With only what the program itself printed in its replies."""
+    *earlier, last = recording.replies
+    return replace(recording, replies=(*earlier, last[: uncaught.start]))
+
+
+def exception_ending(uncaught: Uncaught) -> tuple[Verdict, str]:
+    """The verdict and the reason."""
+    if uncaught.is_out_of_memory:
+        return Verdict.MEMORY_LIMIT, "The program ran out of memory."
+    return Verdict.CRASH, f"The program crashed (uncaught {uncaught.kind})."
 
 
 def signal_name(recording: Recording) -> str:

@@ -11,7 +11,7 @@ from letterproof.model.recording import Ending, Recording
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import End, Script, Transcript
 
-__all__ = ["PrintedAnError", "Unrecordable", "printed_error", "transcribe"]
+__all__ = ["PrintedAnError", "Unrecordable", "holds_error", "printed_error", "transcribe"]
 
 
 class PrintedAnError(Unrecordable):
@@ -32,6 +32,13 @@ def printed_error(recording: Recording) -> PrintedAnError | None:
         if what := _found(STACK_TRACES, text):
             return PrintedAnError(index, f"The program printed a stack trace: {what}")
     return None
+
+
+def holds_error(transcript: Transcript) -> bool:
+    """Whether a case already expects a stack trace, or a status that a failure leaves."""
+    fields = map(channel_of(transcript).expected_fields, transcript.steps)
+    texts = (decode(text) for each in fields for text in each.values() if isinstance(text, bytes))
+    return bool(transcript.status) or any(_found(STACK_TRACES, text) for text in texts)
 
 
 def _found(patterns: tuple[str, ...], text: str) -> str:

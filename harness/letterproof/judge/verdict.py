@@ -7,7 +7,14 @@ from letterproof.channels.base import Mismatch
 from letterproof.channels.registry import channel_of
 from letterproof.judge import templates
 from letterproof.judge.difference import dialogue_before, first_difference
-from letterproof.judge.endings import abnormal_ending, ending_mismatch, signal_name
+from letterproof.judge.endings import (
+    abnormal_ending,
+    ending_mismatch,
+    exception_ending,
+    expects,
+    signal_name,
+    without_trace,
+)
 from letterproof.judge.hints import repeats, text_hints
 from letterproof.judge.leniency import alike, needed, past_forgiven_lines, plain_form
 from letterproof.judge.patterns import PatternTooSlow, matches
@@ -18,6 +25,7 @@ from letterproof.model.results import CaseResult, Hint, Verdict
 from letterproof.model.template import Template
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import End, Step, Transcript
+from letterproof.model.uncaught import Uncaught
 
 _KEPT_STDERR = 2000
 _NEVER_READ = Hint("unread-input", "The program ended without reading any of its input.")
@@ -74,11 +82,16 @@ def _may_grow_right(step: Step, output: bytes, leniency: Leniency) -> bool:
 
 
 def judge(
-    transcript: Transcript, recording: Recording, limits: Limits, leniency: Leniency = ()
+    transcript: Transcript,
+    recording: Recording,
+    limits: Limits,
+    leniency: Leniency = (),
+    uncaught: Uncaught | None = None,
 ) -> CaseResult:
     """Find the first place where the recording departs from the transcript."""
     try:
-        result = _Comparison(transcript, recording, limits, leniency).result()
+        comparison = _Comparison(transcript, recording, limits, leniency)
+        result = comparison.after_exception(uncaught) if uncaught else comparison.result()
         if leniency and not result.failed:
             result = _as_forgiven(_Comparison(transcript, recording, limits, ()), leniency)
     except PatternTooSlow:
@@ -130,6 +143,22 @@ class _Comparison:
                 failure = replace(self._failure(last, Verdict.WRONG_FILE, reason), dialogue=())
                 return self._showing(failure, content, created or b"")
         return case_result(self.transcript, Verdict.PASS)
+
+    def after_exception(self, uncaught: Uncaught) -> CaseResult:
+        result, last = self.result(), len(self.recording.replies) - 1
+        if result.failed and result.exchange < last:
+            return result
+        # Output that matches with the trace in it is expected, even where a pattern allows it.
+        if not result.failed and (uncaught.start is not None or not uncaught.is_certain):
+            return result
+        if expects(self.transcript, self.recording, uncaught):
+            return replace(result, hints=(uncaught.hint, *result.hints) * result.failed)
+        own = replace(self, recording=without_trace(self.recording, uncaught))
+        crash = own._failure(last, *exception_ending(uncaught))
+        matches = accepts(self.transcript.exchanges[last], own.recording.replies[-1], self.leniency)
+        return replace(
+            crash, output_matches=matches, hints=(uncaught.hint,), exception=uncaught.kind
+        )
 
     def _departs(self, index: int) -> bool:
         step, reply = self.transcript.exchanges[index], self.recording.replies[index]

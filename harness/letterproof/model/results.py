@@ -79,6 +79,7 @@ class CaseResult:
     hints: tuple[Hint, ...] = ()
     causes: tuple[Cause, ...] = ()  # of its first difference, and of the next if a hint names it
     signal: str | None = None
+    exception: str | None = None  # the type of the one that ended the program
     stderr: str = ""
     guessed: bool = False
     starved: bool = False
