@@ -28,6 +28,7 @@ def play(
     """
     files = {name: file for name, file in program.files.items() if not _in_the_way(name, script)}
     files |= {name: File(content) for name, content in script.files.items()}
+    program = program.in_world(script.seed)
     program = replace(program, command=program.command + script.args, files=files)
     # A person cannot be asked to type it all again.
     recording = _play(

@@ -9,6 +9,7 @@ from letterproof.languages.facts import Facts
 from letterproof.languages.findings import CannotCheck, Finding, Place
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.recording import Recording
+from letterproof.model.world import World
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -86,7 +87,11 @@ class Language(ABC):
 
     @abstractmethod
     def launch(self, program: Program, assignment: Assignment) -> Program:
-        """With the options, limits and pinned world that the runtime needs."""
+        """With the options and limits that the runtime needs."""
+
+    def in_world(self, program: Program, world: World) -> Program:
+        """With the hook that pins its dice, clock and pauses. It may not be in this language."""
+        return program
 
     # Explaining a failure
 

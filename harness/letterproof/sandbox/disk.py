@@ -45,4 +45,5 @@ def require_execution(root: Path, program: Program) -> None:
 def _runs_own_files(program: Program) -> bool:
     first = program.command[0]
     binaries = (f.executable and f.content.startswith(BINARY_MARKS) for f in program.files.values())
-    return bool(program.preload) or ("/" in first and not os.path.isabs(first)) or any(binaries)
+    is_ours = bool(program.preload) or any(file.executable for file in program.hidden.values())
+    return is_ours or ("/" in first and not os.path.isabs(first)) or any(binaries)

@@ -30,7 +30,6 @@ _ISOLATIONS: dict[str, Callable[[Site], Isolation]] = {
     "other-user": OtherUser,
     "none": lambda _: NoIsolation(),
 }
-_PRELOAD = ".preload.so"
 
 
 def search_path(view: View, isolation: str) -> str:
@@ -123,7 +122,7 @@ class Host:
         """Start a program in a fresh folder. It and all that it started end with the block."""
         require_execution(self.root, program)
         self.work.fill(program.files)
-        self.temporary.fill({_PRELOAD: File(program.preload)} if program.preload else {})
+        self.temporary.fill(program.temporary_files)
         launch = self._launch_message(program)
         link = keeper or self._keeper(program.limits)
         run = Run(link, program, self.work, self.temporary)
@@ -141,13 +140,11 @@ class Host:
             run.descendants.close()
 
     def _launch_message(self, program: Program) -> dict[str, Any]:
-        environment = dict(program.environment)
-        if program.preload:
-            environment["LD_PRELOAD"] = f"{self.seen_as(self.temporary)}/{_PRELOAD}"
+        inherited = os.environ if self._path is None else {"PATH": self._path}
         return {
             "path": self.find(program.command[0]),
             "command": program.command,
-            "environment": environment,
+            "environment": program.variables(self.seen_as(self.temporary), inherited),
             "unset": tuple(program.unset),
             "waits_for_children": program.waits_for_children,
         }

@@ -1,9 +1,24 @@
 """A program that is ready to run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from letterproof.model.assignment import Command, Files, Limits
+from letterproof.model.assignment import Command, File, Files, Limits
+from letterproof.model.world import World
+
+HIDDEN = ".letterproof"  # within the program's temporary folder
+_PRELOAD = "preload.so"
+
+
+@dataclass(frozen=True)
+class Staging:
+    """A world, and the way to put a program into it."""
+
+    world: World
+
+    def staged(self, program: "Program", world: World) -> "Program":
+        """With whatever makes it see that world."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -15,3 +30,36 @@ class Program:
     preload: bytes = field(default=b"", repr=False)  # a library
     unset: tuple[str, ...] = ()  # variables of the user's that it must not inherit
     waits_for_children: bool = False  # when it ends they get no SIGHUP, and time to finish
+    hidden: Files = field(default_factory=dict, repr=False)  # ours, kept out of its working folder
+    searches: tuple[str, ...] = ()  # variables such as PATH, which name the hidden folder first
+    staging: Staging | None = None
+
+    def in_world(self, seed: int | None = None) -> "Program":
+        """With its dice, clock and pauses settled. A case's seed replaces the assignment's."""
+        if not self.staging:
+            return self
+        world = self.staging.world if seed is None else replace(self.staging.world, seed=seed)
+        bare = replace(self, staging=None)
+        return bare if world == World() else self.staging.staged(bare, world)
+
+    def finding(self, variable: str, name: str, file: File) -> "Program":
+        """With a hidden file that it finds through a search path."""
+        hidden = {**self.hidden, name: file}
+        return replace(self, hidden=hidden, searches=(*self.searches, variable))
+
+    @property
+    def temporary_files(self) -> Files:
+        """What its temporary folder starts with."""
+        files = {**self.hidden, _PRELOAD: File(self.preload)} if self.preload else self.hidden
+        return {f"{HIDDEN}/{name}": file for name, file in files.items()}
+
+    def variables(self, temporary: str, inherited: Mapping[str, str]) -> dict[str, str]:
+        """Those that it sets, given where its temporary folder is."""
+        firsts = dict.fromkeys(self.searches, f"{temporary}/{HIDDEN}")
+        if self.preload:
+            firsts["LD_PRELOAD"] = f"{temporary}/{HIDDEN}/{_PRELOAD}"
+        variables = dict(self.environment)
+        for name, first in firsts.items():
+            rest = variables.get(name, inherited.get(name))
+            variables[name] = f"{first}:{rest}" if rest else first
+        return variables

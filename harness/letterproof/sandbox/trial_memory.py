@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from letterproof.model.files import write_whole
+from letterproof.model.files import cache_folder, write_whole
 from letterproof.sandbox.fingerprint import stamp
 from letterproof.sandbox.interpreter import PYTHON
 from letterproof.sandbox.tasks import read
@@ -47,9 +47,7 @@ def remember_success(name: str, view: View) -> None:
 
 
 def _file(name: str) -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME", "")
-    folder = Path(cache) if os.path.isabs(cache) else Path.home() / ".cache"
-    return folder / "letterproof" / f"guards-{name}"
+    return cache_folder() / f"guards-{name}"
 
 
 def _conditions(view: View) -> bytes:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from letterproof.languages.building import build
 from letterproof.languages.c import builds
-from letterproof.languages.c.clock import pinned_clock
 from letterproof.languages.c.compilers import is_compiler, meaning_options
 from letterproof.languages.c.crashes.blame import explain
 from letterproof.languages.c.crashes.rebuilding import sanitized
@@ -18,6 +17,7 @@ from letterproof.languages.c.rules.authorship import Authorship
 from letterproof.languages.c.rules.compiling import Compiled, compile_sources
 from letterproof.languages.c.rules.forbidden import forbidden_uses
 from letterproof.languages.c.rules.global_variables import global_variables
+from letterproof.languages.c.world import preloaded
 from letterproof.languages.commands import sources
 from letterproof.languages.comments import without_comments
 from letterproof.languages.findings import Finding, Place
@@ -28,6 +28,7 @@ from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.text import decode
+from letterproof.model.world import World
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -106,9 +107,10 @@ class C(Language):
             limits = replace(program.limits, sanitized=True)
             environment = {**program.environment, "ASAN_OPTIONS": _SANITIZER_OPTIONS}
             program = replace(program, limits=limits, environment=environment)
-        if assignment.clock is None:
-            return program
-        return replace(program, preload=pinned_clock(assignment.clock))
+        return program
+
+    def in_world(self, program: Program, world: World) -> Program:
+        return preloaded(program)
 
     def for_crashes(self, subject: Subject) -> Program | None:
         return sanitized(subject)

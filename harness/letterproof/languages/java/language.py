@@ -21,8 +21,10 @@ from letterproof.languages.java.class_files import STATIC, Class, classes_made
 from letterproof.languages.java.facts import FACTS
 from letterproof.languages.java.renaming import with_class_renamed
 from letterproof.languages.java.rules import JavaInspector
+from letterproof.languages.java.world import with_agent
 from letterproof.languages.language import Language
 from letterproof.model.assignment import MB, Assignment, Command, Files
+from letterproof.model.world import World
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -94,6 +96,9 @@ class Java(Language):
         return replace(
             program, command=command, limits=replace(more, processes=more.processes + 64)
         )
+
+    def in_world(self, program: Program, world: World) -> Program:
+        return with_agent(program) if self.runs(program.command) else program
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

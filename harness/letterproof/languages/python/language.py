@@ -17,9 +17,11 @@ from letterproof.languages.python.facts import FACTS
 from letterproof.languages.python.forbidden import forbidden_uses
 from letterproof.languages.python.global_variables import python_globals
 from letterproof.languages.python.syntax import parse
+from letterproof.languages.python.world import hooked
 from letterproof.languages.tools import run_tool, succeeded
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.text import decode
+from letterproof.model.world import World
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
@@ -84,6 +86,9 @@ class Python(Language):
 
     def launch(self, program: Program, assignment: Assignment) -> Program:
         return C.launch(program, assignment)  # the interpreter is a C program
+
+    def in_world(self, program: Program, world: World) -> Program:
+        return hooked(program, world)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR

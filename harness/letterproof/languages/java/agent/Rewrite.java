@@ -1,0 +1,215 @@
+package letterproof;
+
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.lang.invoke.MethodType;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Points a program's calls at Dice and Time in one class file (JVM specification, chapters 4
+ * and 6). A call of Owner.name goes to the method Owner_name, if there is one. No instruction
+ * moves, so line numbers stay as they are.
+ */
+final class Rewrite {
+    private static final String DICE = "letterproof/Dice", TIME = "letterproof/Time";
+    private static final String RANDOM = "java/util/Random";
+    private static final String LOCAL = "java/util/concurrent/ThreadLocalRandom";
+    private static final int DUP = 89, VIRTUAL = 182, SPECIAL = 183, STATIC = 184;
+    private static final int INTERFACE = 185, NEW = 187;
+    // The length of each instruction, by its first byte; 0 where it varies.
+    private static final String LENGTHS = "1".repeat(16) + "23233" + "2".repeat(5) + "1".repeat(28)
+        + "2".repeat(5) + "1".repeat(73) + "3" + "1".repeat(20) + "3".repeat(16) + "200"
+        + "1".repeat(6) + "3".repeat(7) + "5532311331104335" + "5";
+
+    private static final Map<String, Set<String>> OFFERED = new HashMap<>();
+
+    private static synchronized boolean offers(String home, String method)
+            throws ClassNotFoundException {
+        if (!OFFERED.containsKey(home)) {
+            Set<String> methods = new HashSet<>();
+            for (var each : Class.forName(home.replace('/', '.')).getDeclaredMethods())
+                methods.add(each.getName() + MethodType.methodType(
+                    each.getReturnType(), each.getParameterTypes()).toMethodDescriptorString());
+            OFFERED.put(home, methods);
+        }
+        return OFFERED.get(home).contains(method);
+    }
+
+    private static String homeOf(String method) {
+        switch (method) {
+            case "random": case "shuffle": case "randomUUID": case "getInstanceStrong":
+            case "SecureRandom": case "SplittableRandom":
+                return Agent.seed >= 0 ? DICE : null;
+            case "now": case "sleep": case "currentTimeMillis": case "nanoTime": case "pid":
+            case "getInstance": case "systemUTC": case "systemDefaultZone": case "system":
+            case "Date": case "GregorianCalendar":
+                return TIME;
+            default:
+                return null;
+        }
+    }
+
+    private final ByteBuffer file;
+    private final int[] places; // of each constant
+    private final ByteArrayOutputStream added = new ByteArrayOutputStream();
+    private final DataOutputStream pool = new DataOutputStream(added);
+    private final Map<Integer, Integer> redirected = new HashMap<>();
+    private final int poolEnd;
+    private int count, ourRandom;
+
+    Rewrite(byte[] code) {
+        file = ByteBuffer.wrap(code.clone());
+        places = new int[count = number(8)];
+        int at = 10;
+        for (int index = 1; index < count; index++) {
+            int tag = code[places[index] = at];
+            at += tag == 1 ? 3 + number(at + 1) : "...5599335555..435533".charAt(tag) - '0';
+            if (tag == 5 || tag == 6) index++;
+        }
+        poolEnd = at;
+    }
+
+    byte[] result() throws IOException, ClassNotFoundException {
+        for (int index = 1; index < places.length; index++)
+            if (tag(index) == 10 || tag(index) == 11) redirect(index);
+        for (int index = 1; index < places.length; index++)
+            if (tag(index) == 15 && redirected.containsKey(number(places[index] + 2))) {
+                file.put(places[index] + 1, (byte) 6); // a method reference, as Math::random
+                put(places[index] + 2, redirected.get(number(places[index] + 2)));
+            }
+        if (ourRandom != 0 && name(number(poolEnd + 4)).equals(RANDOM))
+            put(poolEnd + 4, ourRandom);
+        int at = poolEnd + 8 + 2 * number(poolEnd + 6);
+        if (count > places.length) members(members(at));
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        put(8, count);
+        out.write(file.array(), 0, 10);
+        for (int index = 1; index < places.length; index++) copy(index, out);
+        added.writeTo(out);
+        out.write(file.array(), poolEnd, file.limit() - poolEnd);
+        return out.toByteArray();
+    }
+
+    /** ThreadLocalRandom cannot be extended, so it is renamed wherever it stands. */
+    private void copy(int index, ByteArrayOutputStream out) throws IOException {
+        if (places[index] == 0) return;
+        if (Agent.seed >= 0 && tag(index) == 1 && text(index).contains(LOCAL)) {
+            byte[] text = text(index).replace(LOCAL, DICE).getBytes(StandardCharsets.ISO_8859_1);
+            out.write(new byte[] {1, (byte) (text.length >> 8), (byte) text.length});
+            out.write(text);
+            return;
+        }
+        int next = index + (tag(index) == 5 || tag(index) == 6 ? 2 : 1);
+        int end = next < places.length ? places[next] : poolEnd;
+        out.write(file.array(), places[index], end - places[index]);
+    }
+
+    private void redirect(int index) throws IOException, ClassNotFoundException {
+        String owner = name(number(places[index] + 1));
+        int pair = places[number(places[index] + 3)];
+        String method = text(number(pair + 1)), type = text(number(pair + 3));
+        boolean makes = method.equals("<init>");
+        if (makes && owner.equals(RANDOM) && Agent.seed >= 0) {
+            if (ourRandom == 0) ourRandom = add(7, addText(DICE));
+            put(places[index] + 1, ourRandom);
+            return;
+        }
+        if (method.equals("sleep") && inheritsSleep(owner)) owner = "java/lang/Thread";
+        String title = owner.substring(owner.lastIndexOf('/') + 1);
+        String home = owner.startsWith("java/") ? homeOf(makes ? title : method) : null;
+        if (home == null || makes && (!type.equals("()V") || isParent(owner))) return;
+        if (makes) type = "()L" + owner + ";";
+        if (title.equals("TimeUnit") || title.equals("ProcessHandle"))
+            type = "(L" + owner + ";" + type.substring(1);
+        method = title + "_" + (makes ? "new" : method);
+        if (offers(home, method + type))
+            redirected.put(index, add(10, add(7, addText(home)),
+                add(12, addText(method), addText(type))));
+    }
+
+    private boolean isParent(String owner) {
+        return name(number(poolEnd + 4)).equals(owner);
+    }
+
+    private boolean inheritsSleep(String owner) {
+        return owner.equals(name(number(poolEnd + 2))) && isParent("java/lang/Thread");
+    }
+
+    /** Passes over the fields or the methods, and gives where they end. */
+    private int members(int at) {
+        int members = number(at);
+        for (at += 2; members > 0; members--) {
+            int attributes = number(at + 6);
+            for (at += 8; attributes > 0; attributes--, at += 6 + file.getInt(at + 2))
+                if (text(number(at)).equals("Code")) code(at + 14, file.getInt(at + 10));
+        }
+        return at;
+    }
+
+    private void code(int first, int size) {
+        for (int at = first; at < first + size; at += length(first, at)) {
+            int operation = operation(at);
+            if (operation == NEW) {
+                if (ourRandom != 0 && name(number(at + 1)).equals(RANDOM))
+                    put(at + 1, ourRandom);
+                else if (operation(at + 3) == DUP && operation(at + 4) == SPECIAL)
+                    call(at, number(at + 5), 7);
+            } else if (operation == VIRTUAL || operation == STATIC || operation == INTERFACE) {
+                call(at, number(at + 1), operation == INTERFACE ? 5 : 3);
+            }
+        }
+    }
+
+    private void call(int at, int method, int size) {
+        if (!redirected.containsKey(method)) return;
+        file.put(at, (byte) STATIC);
+        put(at + 1, redirected.get(method));
+        for (int spare = 3; spare < size; spare++) file.put(at + spare, (byte) 0);
+    }
+
+    private int length(int first, int at) {
+        int table = first + ((at - first + 4) & ~3);
+        switch (operation(at)) {
+            case 170: // tableswitch
+                return table - at + 16 + 4 * (file.getInt(table + 8) - file.getInt(table + 4));
+            case 171: // lookupswitch
+                return table - at + 8 + 8 * file.getInt(table + 4);
+            case 196: // wide
+                return operation(at + 1) == 132 ? 6 : 4;
+            default:
+                return LENGTHS.charAt(operation(at)) - '0';
+        }
+    }
+
+    private int addText(String text) throws IOException {
+        pool.write(1);
+        pool.writeUTF(text);
+        return count++;
+    }
+
+    private int add(int tag, int... values) throws IOException {
+        pool.write(tag);
+        for (int value : values) pool.writeShort(value);
+        return count++;
+    }
+
+    private String text(int index) {
+        int at = places[index];
+        return new String(file.array(), at + 3, number(at + 1), StandardCharsets.ISO_8859_1);
+    }
+
+    private String name(int index) {
+        return index < places.length ? text(number(places[index] + 1)) : DICE;
+    }
+
+    private int tag(int index) { return places[index] == 0 ? 0 : file.get(places[index]); }
+    private int operation(int at) { return file.get(at) & 0xff; }
+    private int number(int at) { return file.getChar(at); }
+    private void put(int at, int value) { file.putChar(at, (char) value); }
+}

@@ -1,0 +1,147 @@
+package letterproof;
+
+import java.time.*;
+import java.util.Calendar;
+import java.util.Date;
+import java.util.GregorianCalendar;
+import java.util.Locale;
+import java.util.TimeZone;
+import java.util.concurrent.TimeUnit;
+
+/** A program's clocks and pauses. */
+public final class Time {
+    private static final long MILLISECOND = 1_000_000, SECOND = 1000 * MILLISECOND;
+    private static final int PATIENCE = 10_000; // looks with no pause, after which it is a busy wait
+    private static final long[] GIVEN = new long[16];
+    private static int givenCount;
+    private static long moved, looks; // nanoseconds; and a count since the last pause
+    private static volatile long slept;
+    private static boolean isTiming;
+
+    private static synchronized long look() {
+        isTiming = true;
+        return ++looks > PATIENCE ? moved += MILLISECOND : moved;
+    }
+
+    private static synchronized long give(long value) {
+        for (int i = 0; i < givenCount && i < GIVEN.length; i++)
+            if (GIVEN[i] == value) return value;
+        return GIVEN[givenCount++ % GIVEN.length] = value;
+    }
+
+    /** Whether a seed was worked out from a clock or the process id. */
+    static synchronized boolean gave(long seed) {
+        int count = Math.min(givenCount, GIVEN.length);
+        for (int i = 0; i < count * count; i++) {
+            long a = GIVEN[i / count], b = i / count == i % count ? 0 : GIVEN[i % count];
+            for (long form : new long[] {a ^ b, a + b, a / 1000, a % Integer.MAX_VALUE})
+                if (form > 99_999 && (seed == form || seed == (int) form)) {
+                    isTiming = moved != 0;
+                    return true;
+                }
+        }
+        return false;
+    }
+
+    public static long System_currentTimeMillis() {
+        long base = Agent.isPinned ? Agent.start * 1000 : System.currentTimeMillis();
+        return give(base + look() / MILLISECOND);
+    }
+
+    public static long System_nanoTime() {
+        return give((Agent.seed >= 0 ? Agent.start * 1009 : System.nanoTime()) + lookSteadily());
+    }
+
+    /** The real steady clock has already counted each pause that was not skipped. */
+    private static long lookSteadily() {
+        return look() - (Agent.seed >= 0 ? 0 : slept);
+    }
+
+    public static long ProcessHandle_pid(ProcessHandle process) {
+        boolean isOurs = Agent.seed >= 0 && process.equals(ProcessHandle.current());
+        return isOurs ? give(100_000 + Agent.start % 900_000) : process.pid();
+    }
+
+    public static void Thread_sleep(long millis, int nanos) throws InterruptedException {
+        try {
+            // A pause of nothing still refuses a bad length, and still notices an interrupt.
+            Thread.sleep(Agent.skips ? Math.min(millis, 0) : millis, Agent.skips ? 0 : nanos);
+        } catch (InterruptedException error) {
+            throw Agent.unseen(error);
+        } catch (RuntimeException error) {
+            throw Agent.unseen(error);
+        }
+        paused(Math.min(millis, 1000 * SECOND) * MILLISECOND + nanos);
+    }
+
+    private static synchronized void paused(long length) {
+        if (length > 0) looks = 0;
+        if (isTiming) moved += length;
+        if (isTiming && !Agent.skips) slept += length;
+    }
+
+    public static void Thread_sleep(long millis) throws InterruptedException {
+        Thread_sleep(millis, 0);
+    }
+
+    public static void Thread_sleep(Duration length) throws InterruptedException {
+        if (!length.isNegative()) Thread_sleep(length.toMillis(), 0);
+    }
+
+    public static void TimeUnit_sleep(TimeUnit unit, long length) throws InterruptedException {
+        int nanos = (int) (unit.toNanos(length) % MILLISECOND);
+        if (length > 0) Thread_sleep(unit.toMillis(length), nanos);
+    }
+
+    public static Date Date_new() { return new Date(System_currentTimeMillis()); }
+    public static GregorianCalendar GregorianCalendar_new() { return set(new GregorianCalendar()); }
+    public static Calendar Calendar_getInstance() { return set(Calendar.getInstance()); }
+    public static Calendar Calendar_getInstance(TimeZone z) { return set(Calendar.getInstance(z)); }
+    public static Calendar Calendar_getInstance(Locale l) { return set(Calendar.getInstance(l)); }
+    public static Calendar GregorianCalendar_getInstance() { return Calendar_getInstance(); }
+
+    public static Calendar Calendar_getInstance(TimeZone zone, Locale locale) {
+        return set(Calendar.getInstance(zone, locale));
+    }
+
+    private static <T extends Calendar> T set(T calendar) {
+        calendar.setTimeInMillis(System_currentTimeMillis());
+        return calendar;
+    }
+
+    public static Instant Instant_now() { return Instant.ofEpochMilli(System_currentTimeMillis()); }
+    public static Clock Clock_systemUTC() { return clock(ZoneOffset.UTC); }
+    public static Clock Clock_systemDefaultZone() { return clock(); }
+    public static Clock Clock_system(ZoneId zone) { return clock(zone); }
+
+    public static LocalDate LocalDate_now() { return LocalDate.now(clock()); }
+    public static LocalTime LocalTime_now() { return LocalTime.now(clock()); }
+    public static LocalDateTime LocalDateTime_now() { return LocalDateTime.now(clock()); }
+    public static ZonedDateTime ZonedDateTime_now() { return ZonedDateTime.now(clock()); }
+    public static OffsetDateTime OffsetDateTime_now() { return OffsetDateTime.now(clock()); }
+    public static OffsetTime OffsetTime_now() { return OffsetTime.now(clock()); }
+    public static Year Year_now() { return Year.now(clock()); }
+    public static YearMonth YearMonth_now() { return YearMonth.now(clock()); }
+    public static MonthDay MonthDay_now() { return MonthDay.now(clock()); }
+
+    public static LocalDate LocalDate_now(ZoneId z) { return LocalDate.now(clock(z)); }
+    public static LocalTime LocalTime_now(ZoneId z) { return LocalTime.now(clock(z)); }
+    public static LocalDateTime LocalDateTime_now(ZoneId z) { return LocalDateTime.now(clock(z)); }
+    public static ZonedDateTime ZonedDateTime_now(ZoneId z) { return ZonedDateTime.now(clock(z)); }
+    public static OffsetDateTime OffsetDateTime_now(ZoneId z) { return OffsetDateTime.now(clock(z)); }
+    public static OffsetTime OffsetTime_now(ZoneId z) { return OffsetTime.now(clock(z)); }
+    public static Year Year_now(ZoneId z) { return Year.now(clock(z)); }
+    public static YearMonth YearMonth_now(ZoneId z) { return YearMonth.now(clock(z)); }
+    public static MonthDay MonthDay_now(ZoneId z) { return MonthDay.now(clock(z)); }
+
+    private static Clock clock() { return clock(ZoneId.systemDefault()); }
+
+    private static Clock clock(ZoneId zone) {
+        return new Clock() {
+            @Override public ZoneId getZone() { return zone; }
+            @Override public Clock withZone(ZoneId other) { return clock(other); }
+            @Override public Instant instant() { return Instant_now(); }
+            @Override public String toString() { return "SystemClock[" + zone + "]"; }
+        };
+    }
+}

@@ -1,0 +1,45 @@
+"""The dice, clocks and pauses of a Java program: the classes in agent/, loaded before it."""
+
+import io
+import shutil
+import zipfile
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from letterproof.languages.hooks import compiled_hook
+from letterproof.model.assignment import File
+from letterproof.model.errors import HarnessError
+from letterproof.sandbox.program import HIDDEN, Program
+
+_SOURCES = ("Agent.java", "Rewrite.java", "Dice.java", "Time.java")
+
+
+def with_agent(program: Program) -> Program:
+    """For a command that starts with `java`."""
+    java, *words = program.command
+    # -javaagent does the same, but turns off part of the JVM's quick start.
+    command = (java, f"-agentlib:instrument=../tmp/{HIDDEN}/agent.jar", *words)
+    return replace(program, command=command, hidden={**program.hidden, "agent.jar": _agent(java)})
+
+
+@cache
+def _agent(java: str) -> File:
+    beside = Path(shutil.which(java) or java).resolve().with_name("javac")
+    if not (javac := shutil.which(beside) or shutil.which("javac")):
+        raise HarnessError('"seed", "clock" and "sleep" need javac', "Install a JDK.")
+    folder = files("letterproof.languages.java").joinpath("agent")
+    sources = {name: folder.joinpath(name).read_bytes() for name in _SOURCES}
+    # Joining strings in the newer way would add to every start.
+    command = (str(javac), "--release", "11", "-XDstringConcat=inline", "-proc:none", "-d", ".")
+    return File(compiled_hook(command, sources, _jar))
+
+
+def _jar(folder: Path) -> bytes:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: letterproof.Agent\n")
+        for path in sorted(folder.rglob("*.class")):
+            jar.writestr(path.relative_to(folder).as_posix(), path.read_bytes())
+    return stream.getvalue()
