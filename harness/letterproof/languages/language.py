@@ -87,7 +87,7 @@ class Language(ABC):
 
     @abstractmethod
     def launch(self, program: Program, assignment: Assignment) -> Program:
-        """With the options and limits that the runtime needs."""
+        """With the options and limits that the runtime needs, and the assignment's world."""
 
     def in_world(self, program: Program, world: World) -> Program:
         """With the hook that pins its dice, clock and pauses. It may not be in this language."""

@@ -23,6 +23,7 @@ from letterproof.languages.comments import without_comments
 from letterproof.languages.findings import Finding, Place
 from letterproof.languages.language import Inspector, Language
 from letterproof.languages.projects import is_project_file
+from letterproof.languages.staging import staging_for
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import InputError
@@ -107,7 +108,7 @@ class C(Language):
             limits = replace(program.limits, sanitized=True)
             environment = {**program.environment, "ASAN_OPTIONS": _SANITIZER_OPTIONS}
             program = replace(program, limits=limits, environment=environment)
-        return program
+        return replace(program, staging=staging_for(assignment))
 
     def in_world(self, program: Program, world: World) -> Program:
         return preloaded(program)

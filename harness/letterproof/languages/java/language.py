@@ -23,6 +23,7 @@ from letterproof.languages.java.renaming import with_class_renamed
 from letterproof.languages.java.rules import JavaInspector
 from letterproof.languages.java.world import with_agent
 from letterproof.languages.language import Language
+from letterproof.languages.staging import staging_for
 from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
@@ -93,9 +94,8 @@ class Java(Language):
         collector = () if any(map(_COLLECTOR.fullmatch, words)) else ("-XX:+UseSerialGC",)
         command = (java, f"-Xmx{limits.memory // MB}m", *collector, *_OPTIONS, *words)
         more = replace(limits, cpu=limits.cpu + 3, memory=limits.memory + 256 * MB)
-        return replace(
-            program, command=command, limits=replace(more, processes=more.processes + 64)
-        )
+        more = replace(more, processes=more.processes + 64)
+        return replace(program, command=command, limits=more, staging=staging_for(assignment))
 
     def in_world(self, program: Program, world: World) -> Program:
         return with_agent(program) if self.runs(program.command) else program
