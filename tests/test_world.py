@@ -280,8 +280,8 @@ print(sys.argv, sys.path, os.listdir(), sorted(globals()), time.sleep)
     assert prints(seed=1, clock=NOON, sleep=SKIP) == prints()
 
 
-def test_a_students_own_random_module_is_left_alone(host):
-    files = {"main.py": File(b"import random"), "random.py": File(b"print('mine')")}
+def test_a_students_file_with_a_librarys_name_is_left_alone(host):
+    files = {"main.py": File(b"import datetime"), "datetime.py": File(b"print('mine')")}
     program = program_for(("python3", "main.py"), Assignment("", Path(), seed=1), files)
     assert play(host, program, Script(())).replies == (b"mine\n",)
 
@@ -302,7 +302,9 @@ def test_java_dates_and_pauses(java):
     assert java("fault", sleep=SKIP) == java("fault")
 
 
-ROLLS = "import random, time\ntime.sleep(100)\na = random.randint(1, 99)\nb = random.randint(1, 99)\n"
+ROLLS = (
+    "import random, time\ntime.sleep(100)\na, b = (random.randint(1, 99) for _ in 'ab')\n"
+)
 SAYS = 'print(f"You rolled {a} and {b}, which makes {a + b}.")\n'
 
 

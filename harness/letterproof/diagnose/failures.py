@@ -8,6 +8,7 @@ from typing import Any
 
 from letterproof.channels.registry import channel_of
 from letterproof.diagnose.context import Failure
+from letterproof.diagnose.dice import other_draws
 from letterproof.diagnose.input_habits import input_habit
 from letterproof.judge.causes import alike
 from letterproof.languages.crashes import CrashFinder
@@ -52,6 +53,7 @@ def _input_habit(failure: Failure) -> Hint | None:
 DIAGNOSERS = (
     Diagnoser(_crash_site, holds_for_alike=True, leads=True),
     Diagnoser(_input_habit, holds_for_alike=True, leads=True),
+    Diagnoser(other_draws, holds_for_alike=True, leads=True),
 )
 
 

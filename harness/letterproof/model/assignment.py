@@ -16,6 +16,7 @@ from letterproof.model.rubric import Rule as Rule
 from letterproof.model.rubric import RuleKind as RuleKind
 from letterproof.model.text import decode
 from letterproof.model.transcript import Transcript
+from letterproof.model.world import Sleep
 
 MB = 1 << 20
 
@@ -61,6 +62,8 @@ class Assignment:
     run: Command = ()
     limits: Limits = field(default_factory=Limits)
     clock: int | None = None  # seconds since 1970
+    seed: int | None = None
+    sleep: Sleep = Sleep.REAL
     readable: tuple[Path, ...] = ()  # more folders that the sandbox lets a submission read
     is_part: bool = field(default=False, metadata=_FOR_SCORING)
     parts: tuple["Assignment", ...] = field(default=(), metadata=_FOR_SCORING)

@@ -15,17 +15,16 @@ from letterproof.sandbox.program import Program
 
 def run_by_hand(program: Program, arguments: Command) -> int:
     """The exit status, as a shell would give it."""
+    zone = {"TZ": "UTC"} if program.staging and program.staging.world.clock is not None else {}
+    program = program.in_world()
     if any(PORT_MARK in word for word in program.command):
         program = on_port(program)[0]
     command = program.command + own_command((program.command[0], *arguments), None, ())[1:]
     with tempfile.TemporaryDirectory(prefix="letterproof-") as root:
         folder = Folder(Path(root, "work"))
         folder.fill(program.files)
-        Path(root, "tmp").mkdir()
-        environment = dict(os.environ)
-        if program.preload:
-            Path(root, "preload.so").write_bytes(program.preload)
-            environment["LD_PRELOAD"] = f"{root}/preload.so"
+        Folder(Path(root, "tmp")).fill(program.temporary_files)
+        environment = os.environ | zone | program.variables(f"{root}/tmp", os.environ)
         with subprocess.Popen(command, cwd=folder.path, env=environment) as process:
             # Ctrl-C reaches the program from the terminal; a kill reaches only us.
             signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -8,6 +8,7 @@ from typing import Any
 from letterproof.model.assignment import Assignment
 from letterproof.model.deadline import parse_late_policy, parse_moment
 from letterproof.model.rubric import Scoring
+from letterproof.model.world import LARGEST_SEED, Sleep
 from letterproof.notation.nodes import Node
 from letterproof.suite import rubric, values
 from letterproof.suite.leniency import read_leniency, written_leniency
@@ -58,6 +59,8 @@ SETTINGS = (
     _plain("run", Scope.PROGRAM, values.read_command, list),
     _plain("limits", Scope.DEFAULT, values.read_limits, values.written_limits),
     _plain("clock", Scope.DEFAULT, values.parsed_by(values.parse_clock), _same),
+    _plain("seed", Scope.DEFAULT, lambda node, key: node.integer(key, 0, LARGEST_SEED), _same),
+    _choice("sleep", Scope.DEFAULT, Sleep),
     _plain(
         "readable",
         Scope.ADDED,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from letterproof.channels.expected import joined_lines
 from letterproof.model.files import stays_inside
 from letterproof.model.text import decode
+from letterproof.model.world import LARGEST_SEED
 from letterproof.notation.nodes import Node
 from letterproof.notation.quoting import one_line, quoted, value
 
@@ -52,7 +53,7 @@ OPTIONAL_KEYS = (
     OptionalKey("hidden", Node.flag),
     OptionalKey("graded", Node.flag),
     OptionalKey("points", Node.number),
-    OptionalKey("seed", lambda node, what: node.integer(what, 0, 2**31 - 1)),
+    OptionalKey("seed", lambda node, what: node.integer(what, 0, LARGEST_SEED)),
     OptionalKey("args", _arguments),
     OptionalKey("files", _files, _spelled_files),
     OptionalKey("status", lambda node, what: node.integer(what, 0, 255), follows_steps=True),

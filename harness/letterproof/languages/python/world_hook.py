@@ -64,7 +64,9 @@ def _unseen(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _replace(module: Any, name: str, function: Callable[..., Any]) -> None:
     # Like the built-in that it replaces, this does not become a method when put in a class.
-    setattr(module, name, type(name, (), {"__call__": staticmethod(_unseen(function))})())
+    real = getattr(module, name)
+    members = {"__call__": staticmethod(_unseen(function)), "__repr__": lambda _: repr(real)}
+    setattr(module, name, type(type(real).__name__, (), {**members, "__name__": name})())
 
 
 def _caller() -> Any:

@@ -65,7 +65,8 @@ public final class Time {
     public static void Thread_sleep(long millis, int nanos) throws InterruptedException {
         try {
             // A pause of nothing still refuses a bad length, and still notices an interrupt.
-            Thread.sleep(Agent.skips ? Math.min(millis, 0) : millis, Agent.skips ? 0 : nanos);
+            if (Agent.skips || nanos == 0) Thread.sleep(Agent.skips && millis > 0 ? 0 : millis);
+            else Thread.sleep(millis, nanos);
         } catch (InterruptedException error) {
             throw Agent.unseen(error);
         } catch (RuntimeException error) {
