@@ -10,7 +10,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import letterproof
-from letterproof.authoring.record import record
+from letterproof.channels.play import play
+from letterproof.judge.transcribing import transcribe
 from letterproof.model.assignment import File, Limits
 from letterproof.model.transcript import Script, Step, Transcript
 from letterproof.runner.cases import run_case
@@ -55,7 +56,8 @@ def test_whatever_is_recorded_replays_as_a_pass(host, opening, typed):
     def printing(text):
         return Program(("cat", "opening", "-"), Limits(), {"opening": File(text)})
 
-    saved = file_yaml([record(host, printing(opening), Script(tuple(typed)), "")])
+    script = Script(tuple(typed))
+    saved = file_yaml([transcribe("", script, play(host, printing(opening), script), Limits())])
     tidied = b"".join(line.rstrip() + b"\r\n" for line in saved.splitlines())
     [case] = load_suite(write("case.yaml", tidied)).transcripts
     assert run_case(Runner(host), printing(opening), case).verdict == "pass"
@@ -277,7 +279,8 @@ def test_a_mistyped_command_changes_nothing():
 
 
 def test_record_notices_a_failed_start_and_dice_from_the_clock():
-    assert "provide" in cli("record", "a.yaml", "--", "cat", "data.txt").stderr
+    done = cli("record", "a.yaml", "--", "cat", "data.txt")
+    assert "provide" in done.stdout + done.stderr
     dice = compiled(c_source('srand(time(NULL)); printf("%d", rand());'))
     assert cli("record", "b.yaml", "--", dice).returncode == 1
 

@@ -10,7 +10,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,9 +19,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from letterproof.check.own import OwnProgram
     from letterproof.model.assignment import Suite
     from letterproof.model.transcript import Transcript
-    from letterproof.sandbox.host import Host
 
 _SETTINGS_NAMES = ("assignment.yaml", "assignment.yml")
 _IS_SUPPORTED = hasattr(pytest, "version_tuple")  # from pytest 7, as are hooks that take a Path
@@ -92,22 +92,36 @@ def _has_key(path: Path, key: bytes) -> bool:
     return bool(re.search(rb"(?m)^[^\w\n]*(%s)\W*:" % key, text.replace(b"\0", b"")))
 
 
-@cache
-def _host(config: pytest.Config) -> Host:
-    from letterproof.sandbox.host import Host
+class _OwnPrograms:
+    """Keeps the last program open, since one assignment's cases come together."""
 
-    host = Host()
-    config.add_cleanup(host.close)
-    return host
+    def __init__(self, config: pytest.Config) -> None:
+        self._stack = ExitStack()
+        self._last: tuple[object, OwnProgram] | None = None
+        config.add_cleanup(self._stack.close)
+
+    def of(self, suite: Suite, command: tuple[str, ...]) -> OwnProgram:
+        from letterproof.check.own import own_program
+
+        # A command's words are read against the cases, but a sample is built only once.
+        key = (suite.assignment, None if suite.assignment.sample and not command else suite)
+        if not self._last or self._last[0] != key:
+            self._last = None
+            self._stack.close()
+            self._last = key, self._stack.enter_context(own_program(suite, command))
+        return self._last[1]
+
+
+_own_programs = cache(_OwnPrograms)
 
 
 class TranscriptFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from letterproof.model.errors import InputError
-        from letterproof.suite.discovery import is_provided, load_assignment, load_suite
+        from letterproof.suite.discovery import is_data, load_assignment, load_suite
 
         try:
-            if is_provided(self.path, load_assignment(self.path.parent)):
+            if is_data(self.path, load_assignment(self.path.parent)):
                 return
             suite = load_suite(self.path)
         except InputError as error:
@@ -127,17 +141,15 @@ class TranscriptTest(pytest.Item):
         from letterproof.model.results import Verdict
         from letterproof.reports.styled import as_text
         from letterproof.reports.terminal import View, failure
-        from letterproof.runner.cases import own_program, run_cases
-        from letterproof.runner.runner import Runner
+        from letterproof.runner.cases import run_cases
 
         command = tuple(shlex.split(self.config.getoption("letterproof_command") or ""))
         try:
-            program = own_program(self.suite, command)
+            own = _own_programs(self.config).of(self.suite, command)
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        host = _host(self.config)
         alone = replace(self.suite, transcripts=(self.transcript,))
-        [case] = run_cases(Runner(host), program, alone, is_reference=not command)
+        [case] = run_cases(own.runner, own.program, alone, is_reference=own.is_reference)
         if case.verdict is Verdict.SKIPPED:
             pytest.skip(case.reason)
         if case.failed:

@@ -1,43 +1,37 @@
-"""`init`: a new suite, from nothing or from another."""
+"""`init`: a new suite around a sample program."""
 
 import os
-import re
-import shutil
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import Path
 
-from letterproof.authoring.update import Change, as_written_in, changes, save, set_reference
-from letterproof.languages.c.clock import seeds_from_clock
+from letterproof.authoring.sample_layout import Layout, layout_of, placed_in, write_files
+from letterproof.authoring.update import as_written_in
 from letterproof.languages.commands import own_command
-from letterproof.languages.machine import EXAMPLE_BUILD, EXAMPLE_SOURCE
-from letterproof.model.assignment import Assignment, Command, Suite
+from letterproof.languages.machine import EXAMPLE_BUILD, EXAMPLE_SOURCE, SOURCE_SUFFIXES
+from letterproof.languages.world_needs import world_needs
+from letterproof.model.assignment import Assignment, Command, File, Files
 from letterproof.model.errors import InputError
-from letterproof.model.files import encoded_like, read_text, shown, write_whole
-from letterproof.model.text import decode
-from letterproof.notation.nodes import LARGEST_FILE
-from letterproof.notation.quoting import plain_or_quoted
-from letterproof.runner.cases import own_program
-from letterproof.sandbox.folder import empty
+from letterproof.model.files import read_bytes, shown
+from letterproof.model.submission import LARGEST_SUBMISSION
+from letterproof.model.world import Need
+from letterproof.notation.quoting import plain_or_quoted, quoted
 from letterproof.suite.assignments import FILE_NAMES
-from letterproof.suite.discovery import assignment_file, load_suite
-from letterproof.suite.editing import without_transcripts
 
 _SETTINGS = """\
 format: 1
 name: {name}
 
-# The sample program. Paths are relative to this file.
-{reference}
+# The sample program, which students never see. Paths are relative to this file.
+{program}
 
 # What a student hands in, and your own files that replace their copies.
-# submit: [{source}]
-# provide: [data.txt]
+{submit}
+{provide}
 
 # Left out, C, C++, Java and Python get the usual commands.
-# build: {build}
-# run: ./main
+{commands}
 
 # rules: [no-globals, only-listed-files, no-warnings, forbidden-functions: [gets]]
 scoring: weighted  # or all-or-nothing
@@ -52,118 +46,82 @@ points: 100
 # Seconds and MB, for each case.
 # limits: {{cpu: 2, memory: 512, output: 1}}
 
-# The time that C and C++ programs see, so that srand(time(NULL)) repeats.
-{clock}clock: 2027-01-01 12:00:00 UTC
+# Every program gets the same random numbers and the same time, and need not wait out its pauses.
+{world}
 """
+_WORLD = {Need.SEED: "1", Need.CLOCK: "2027-01-01 12:00:00 UTC", Need.SLEEP: "skip"}
 
 
 @dataclass(frozen=True)
-class Adoption:
-    rerecorded: int
-    dropped: Sequence[Change]
-    unfinished: Sequence[Change]
-    handout_texts: Sequence[tuple[str, str]]  # as the handout has it, and as the sample prints it
+class Start:
+    needs: Collection[Need]
+    sample: str = ""  # where the suite keeps it
+    layout: Layout | None = None
 
 
-def start_suite(folder: Path, command: Command) -> bool:
-    """Returns whether the clock was pinned, because the sample seeds its dice from it."""
+def start_from_sample(folder: Path, source: Path) -> Start:
+    """The folder gets a copy of the source and its data files, so that it stands alone."""
+    _require_no_assignment(folder)
+    layout = layout_of(source, folder)
+    prepared = layout.prepared
+    assignment = Assignment("", folder, submit=layout.submit, provide=layout.provide)
+    sample, copies = placed_in(folder, source, assignment)
+    needs = world_needs({n: prepared.sources[n] for n in (*layout.submit, *layout.provide)})
+    found = {"build": prepared.build_command, "run": prepared.run_command}
+    commands = [
+        f"# {key}: {plain_or_quoted(shlex.join(words))}" for key, words in found.items() if words
+    ]
+    program = f"sample: {plain_or_quoted(sample)}"
+    settings = _settings(folder, program, needs, layout.submit, layout.provide, commands)
+    write_files(folder, {**copies, **layout.provide, **settings})
+    return Start(needs, sample, layout)
+
+
+def start_from_command(folder: Path, command: Command) -> Start:
+    """With no command, the settings are only a form to fill in."""
+    _require_no_assignment(folder)
+    needs = world_needs(_files_run_by(command)) if command else frozenset()
+    program = f"reference: {as_written_in(folder, command)}" if command else "# sample: sample"
+    commands = [f"# build: {EXAMPLE_BUILD}", "# run: ./main"]
+    write_files(folder, _settings(folder, program, needs, (), (), commands))
+    return Start(needs)
+
+
+def _require_no_assignment(folder: Path) -> None:
     if any((folder / name).exists() for name in FILE_NAMES):
         raise InputError(f"{shown(folder)} already holds an assignment", "Name a new folder.")
-    program = own_command(command, None, ())[0] if command else ""
-    content = Path(program).read_bytes() if os.path.isfile(program) else b""
-    uses_clock = seeds_from_clock(content)
-    reference = (
-        f"reference: {as_written_in(folder, command)}" if command else "# reference: ./sample"
-    )
-    name = plain_or_quoted(os.path.basename(os.path.abspath(folder)))
+
+
+def _files_run_by(command: Command) -> Files:
+    """Its scripts, or else the program itself."""
+    program, *arguments = own_command(command, None, ())
+    paths = [word for word in arguments if word.endswith(SOURCE_SUFFIXES)] or [program]
+    return {p: File(read_bytes(Path(p), LARGEST_SUBMISSION)) for p in paths if os.path.isfile(p)}
+
+
+def _settings(
+    folder: Path,
+    program: str,
+    needs: Collection[Need],
+    submit: Collection[str],
+    provide: Collection[str],
+    commands: Iterable[str],
+) -> Files:
+    world = ("# " * (need not in needs) + f"{need.value}: {text}" for need, text in _WORLD.items())
     text = _SETTINGS.format(
-        source=EXAMPLE_SOURCE,
-        build=EXAMPLE_BUILD,
-        name=name,
-        reference=reference,
-        clock="" if uses_clock else "# ",
+        name=plain_or_quoted(os.path.basename(os.path.abspath(folder))),
+        program=program,
+        submit=_names("submit", submit, EXAMPLE_SOURCE),
+        provide=_names("provide", provide, "data.txt"),
+        commands="\n".join(commands),
+        world="\n".join(world),
     )
-    write_whole(folder / "assignment.yaml", text.encode())
-    return uses_clock
+    return {FILE_NAMES[0]: File(text.encode(errors="backslashreplace"))}
 
 
-def adopt_suite(folder: Path, source: Suite, command: Command) -> Adoption:
-    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{shown(folder)} is not an empty folder", "Name a new folder.")
-    found = list(changes(source, own_program(source, command))) if command else []
-    if len(found) == len(source.transcripts) and all(change.problem for change in found):
-        raise InputError("the sample cannot finish any case", found[0].problem)
-    try:
-        return _adopted(folder, source, command, found)
-    except BaseException:
-        empty(folder)  # it held nothing before, and can be named again
-        raise
-
-
-def _adopted(folder: Path, source: Suite, command: Command, found: Sequence[Change]) -> Adoption:
-    _copy(source, folder)
-    for program in source.assignment.programs:
-        if reference := command or _reference_from_anywhere(program):
-            set_reference(folder / program.folder.relative_to(source.assignment.folder), reference)
-    cut_short = [c for c in found if c.problem or len(c.new.exchanges) < len(c.old.exchanges)]
-    dropped = [change for change in cut_short if not change.old.graded]
-    accepted = [change for change in found if not change.problem and change not in dropped]
-    save(load_suite(folder), accepted)
-    for file in {change.old.file for change in dropped}:
-        _drop(folder / file, [change.old.name for change in dropped])
-    unfinished = [change for change in found if change.problem and change.old.graded]
-    return Adoption(len(accepted), dropped, unfinished, _handout_texts(folder, accepted))
-
-
-def _copy(source: Suite, folder: Path) -> None:
-    whole = source.assignment
-    files = {case.file: source.folder / case.file for case in source.transcripts}
-    for each in (whole, *whole.parts):
-        if settings := assignment_file(each.folder):
-            paths = settings, *each.folder.glob("handout*")
-            files |= {os.path.relpath(path, whole.folder): path for path in paths}
-    for name, path in files.items():
-        if path.is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / name)
-    for program in whole.programs:
-        for name, file in program.provide.items():
-            path = folder / program.folder.relative_to(whole.folder) / name
-            write_whole(path, file.content)
-            path.chmod(0o755 if file.executable else 0o644)
-
-
-def _reference_from_anywhere(program: Assignment) -> Command:
-    return program.reference and own_command(program.reference, program.folder, ())
-
-
-def _drop(path: Path, names: Sequence[str]) -> None:
-    if all(case.name in names for case in load_suite(path).transcripts):
-        path.unlink()
-    else:
-        text = without_transcripts(read_text(path, LARGEST_FILE), path, names)
-        write_whole(path, encoded_like(path.read_bytes(), text))
-
-
-def _handout_texts(folder: Path, accepted: Sequence[Change]) -> list[tuple[str, str]]:
-    handout = "\n".join(decode(p.read_bytes()) for p in folder.glob("handout*") if p.is_file())
-    outputs = {
-        (old.output, new.output): None
-        for change in accepted
-        for old, new in zip(change.old.exchanges, change.new.exchanges, strict=False)
-        if change.old.graded
-    }
-    texts: dict[str, tuple[str, str]] = {}
-    for before, after in outputs:
-        if not isinstance(before, bytes) or not isinstance(after, bytes):
-            continue
-        old, new = decode(before).split("\n"), decode(after).split("\n")
-        for kind, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
-            replacements = iter(new[new_first:new_last])
-            for line in old[first:last] if kind != "equal" else ():
-                # The handout has a letter, such as N, where the output has a number.
-                shape = re.sub(r"\d+", lambda _: r"\w+", re.escape(line.strip()))
-                replacement = next(replacements, "")
-                if shape and re.search(shape, handout):
-                    texts.setdefault(shape, (line, replacement))
-    return list(texts.values())
+def _names(key: str, names: Collection[str], example: str) -> str:
+    if not names:
+        return f"# {key}: [{example}]"
+    spelled = [quoted(n) if set(n) & set(",[]{}?") else plain_or_quoted(n) for n in names]
+    line = f"{key}: [{', '.join(spelled)}]"
+    return line if len(line) <= 80 else "\n  - ".join([f"{key}:", *spelled])

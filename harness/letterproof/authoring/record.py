@@ -1,48 +1,100 @@
 """`record`: one play of a program, written down."""
 
 import os
+import re
+import shlex
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from letterproof.channels.play import play
-from letterproof.judge.transcribing import transcribe
-from letterproof.model.assignment import MB, Command, Suite
+from letterproof.authoring.recording.needs import files_missed
+from letterproof.authoring.recording.playing import Played, played
+from letterproof.authoring.recording.recorder import Recorder
+from letterproof.check.own import OwnProgram
+from letterproof.judge.transcribing import Unrecordable, printed_error
+from letterproof.model.assignment import MB, Suite
 from letterproof.model.errors import InputError
-from letterproof.model.files import encoding_of, read_bytes, shown, stays_inside
-from letterproof.model.recording import Recording
+from letterproof.model.files import encoding_of, read_bytes, shown, stays_inside, write_whole
+from letterproof.model.recording import Ending
+from letterproof.model.results import CaseResult
+from letterproof.model.text import counted, decode, inert, shorten
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key, Script, Transcript
-from letterproof.runner.cases import own_program
-from letterproof.sandbox.host import Host
-from letterproof.sandbox.program import Program
+from letterproof.runner.cases import run_case
 from letterproof.suite.discovery import (
     built_in_suites,
+    is_data,
     is_transcript_name,
     load_assignment,
     require_writable,
 )
+from letterproof.suite.transcripts import read_transcripts
+from letterproof.suite.writing import file_yaml
 
 _LARGEST_INPUTS = 4 * MB
+_FRESH_FOLDER = 'It runs in a fresh folder; list the files that it needs under "provide".'
 UNSTEADY_ADVICE = (
-    'If it seeds random numbers from the time, set "clock:" in assignment.yaml and record again.',
-    'If that text may vary, change the step\'s "output" to a "pattern".',
+    'If it draws random numbers or shows the time, set "seed:" or "clock:" in assignment.yaml'
+    " and record again.",
+    'If that text may vary, change the step\'s "output" to a "template" or a "pattern".',
 )
 
 
-def program_for_file(path: Path, command: Command, script: Script) -> Program:
-    """The program to record into this file. All that could be refused is refused first."""
+@dataclass(frozen=True)
+class Request:
+    """All of a case that its author chooses, but for what is typed."""
+
+    path: Path
+    name: str = ""
+    script: Script = field(default_factory=Script)
+    points: float = 1
+    hidden: bool = False
+    expects_error: bool = False
+
+
+@dataclass(frozen=True)
+class Recorded:
+    case: Transcript
+    replay: CaseResult
+    warnings: Sequence[str]
+
+
+def suite_for(request: Request) -> Suite:
+    """A suite of just this case, with no steps yet. All that could be refused is refused here."""
+    path, script = request.path, request.script
     if not is_transcript_name(path.name):
         raise InputError(f"{shown(path)} would not be read as a case", "Name it like first.yaml.")
-    for name in script.collects:
+    for name in (*script.collects, *script.files):
         if not stays_inside(name):
             raise InputError(f'"{name}" is outside the working folder', "Use a relative name.")
     assignment = load_assignment(path.parent)
-    suite = Suite(assignment, (), path.parent, assignment.folder in built_in_suites().values())
+    if is_data(path, assignment):
+        raise InputError(f"{shown(path)} is provided or part of the sample", "Name another file.")
+    supplied = {**dict.fromkeys(script.collects, b""), **script.files}
+    case = Transcript(request.name, (), files=supplied, file=path.name)
+    suite = Suite(assignment, (case,), path.parent, assignment.folder in built_in_suites().values())
     require_writable(suite)
-    return own_program(suite, command)
+    return suite
+
+
+def read_files(texts: Sequence[str]) -> dict[str, bytes]:
+    """Each is a path, or NAME=PATH. A path from outside this folder keeps only its last name."""
+    files = {}
+    for text in texts:
+        name, _, path = ("", "", text) if os.path.exists(text) else text.rpartition("=")
+        name = name or (path if stays_inside(path) else os.path.basename(path))
+        files[os.path.normpath(name)] = read_bytes(Path(path), _LARGEST_INPUTS)
+    return files
+
+
+def read_points(text: str) -> float:
+    """A weight, as a transcript may state it."""
+    if not re.fullmatch(r"\d{1,9}(\.\d{0,4})?|\.\d{1,4}", text, re.ASCII):
+        raise InputError(
+            f'--points cannot be "{shorten(text, 40)}"', "Give a number, like 2 or 0.5."
+        )
+    return int(float(text)) if float(text).is_integer() else float(text)
 
 
 def read_inputs(path: Path | None) -> tuple[bytes, ...]:
@@ -66,47 +118,85 @@ def read_inputs(path: Path | None) -> tuple[bytes, ...]:
     return lines
 
 
-def record(host: Host, program: Program, script: Script, name: str) -> Transcript:
-    return _transcribed(name, script, play(host, program, script), program)
+def record_lines(own: OwnProgram, request: Request, lines: Sequence[Input]) -> Recorded:
+    """Type these lines, write the case and replay it. Raises Unrecordable."""
+    first = played(own.host, own.program, replace(_script(own, request), inputs=tuple(lines)))
+    recorded = _written(own, request, first, had_input=bool(lines))
+    typed = sum(isinstance(line, bytes) for line in lines)
+    if (unread := typed + 1 - len(recorded.case.steps)) > 0:
+        warning = f"the program ended with {counted(unread, 'line')} unread"
+        return replace(recorded, warnings=[warning, *recorded.warnings])
+    return recorded
 
 
-def _transcribed(name: str, script: Script, recording: Recording, program: Program) -> Transcript:
-    """With its status, so that the caller can tell a failed start."""
-    return replace(transcribe(name, script, recording, program.limits), status=recording.status)
-
-
-def default_name(path: Path) -> str:
-    """Two folders of one suite may each hold a file of this name."""
-    name = Path(os.path.relpath(path, load_assignment(path.parent).folder)).with_suffix("")
-    return name.as_posix() if len(name.parts) > 1 else ""
-
-
-def wait_for_the_next_second() -> None:
-    """Within one second, a program that seeds its dice from the time would seem steady."""
-    time.sleep(1.02 - time.time() % 1)
-
-
-def record_live(
-    host: Host, program: Program, script: Script, name: str, show: Callable[[bytes], None]
-) -> Transcript:
+def record_live(own: OwnProgram, request: Request, show: Callable[[bytes], None]) -> Recorded:
     """The user's own terminal edits each line. Ctrl-C at a prompt ends the play there."""
-    typed: list[Input] = []
     shown_replies = 0
 
-    def typist(reply: bytes) -> Input | None:
+    def person(reply: bytes) -> Input | None:
         nonlocal shown_replies
         shown_replies += 1
         try:
             show(reply)
-            typed.append(_read_line())
+            return _read_line()
         except KeyboardInterrupt:
             return None
-        return typed[-1]
 
-    recording = play(host, program, script, typist=typist)
-    for reply in recording.replies[shown_replies:]:
+    first = played(own.host, own.program, _script(own, request), person)
+    for reply in first.recording.replies[shown_replies:]:
         show(reply[: MB // 100])
-    return _transcribed(name, replace(script, inputs=tuple(typed)), recording, program)
+    show(b"\n")
+    return _written(own, request, first, had_input=not request.script.args)
+
+
+def _script(own: OwnProgram, request: Request) -> Script:
+    """A provided file that is named under "creates" must still be there at the start."""
+    script, provided = request.script, own.suite.assignment.provide
+    changed = {name: provided[name].content for name in script.collects if name in provided}
+    return replace(script, files={**changed, **script.files})
+
+
+def _written(own: OwnProgram, request: Request, first: Played, *, had_input: bool) -> Recorded:
+    warnings = list(_missed(own, first))
+    printed = printed_error(first.recording)
+    error = str(printed) if printed else _early_exit(first)
+    if error and not request.expects_error:
+        is_early = not first.recording.replies[1:]
+        advice = warnings or [_FRESH_FOLDER] * is_early
+        # With nothing to type, it may well be a case of wrong usage.
+        if printed or had_input or warnings:
+            remedy = "If that is the right answer, add --expect-error."
+            raise Unrecordable("\n".join([error, *advice, remedy]))
+        warnings = [f"{error} {_FRESH_FOLDER}"]
+    recorder = Recorder(own, keeps_errors=request.expects_error)
+    case = recorder.case(request.name or _default_name(own, request.path), first)
+    case = replace(case, hidden=request.hidden, points=request.points)
+    write_whole(request.path, file_yaml([case]))
+    replay = run_case(own.runner, own.program, read_transcripts(request.path, str(request.path))[0])
+    return Recorded(case, replay, [*warnings, *recorder.warnings([case])])
+
+
+def _missed(own: OwnProgram, first: Played) -> Iterator[str]:
+    for name, path in files_missed(own, first):
+        option = shlex.quote(name if shown(path) == name else f"{name}={shown(path)}")
+        yield (
+            f"The program looks for {name}, but {shown(path)} is not provided."
+            f' List it under "provide", or record again with --file {option}'
+        )
+
+
+def _early_exit(first: Played) -> str:
+    recording = first.recording
+    if recording.ending is not Ending.EXITED or not recording.status or recording.replies[1:]:
+        return ""
+    printed = shorten(inert(decode(recording.replies[0]).strip()), 300)
+    return f'The program exited {recording.status} before any input, with: "{printed}"'
+
+
+def _default_name(own: OwnProgram, path: Path) -> str:
+    """Two folders of one suite may each hold a file of this name."""
+    name = Path(os.path.relpath(path, own.suite.assignment.folder)).with_suffix("")
+    return name.as_posix() if len(name.parts) > 1 else ""
 
 
 def _read_line() -> Input:

@@ -11,10 +11,12 @@ from typing import Any
 from letterproof.channels.expected import expected_field
 from letterproof.channels.play import play
 from letterproof.channels.registry import channel_of
+from letterproof.check.own import own_program
 from letterproof.judge.difference import first_difference
 from letterproof.judge.patterns import PatternTooSlow
 from letterproof.judge.transcribing import Unrecordable, holds_error, transcribe
 from letterproof.judge.verdict import accepts
+from letterproof.languages.commands import language_launching
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
 from letterproof.model.results import Difference
@@ -25,7 +27,7 @@ from letterproof.notation.quoting import plain_or_quoted
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import assignment_file
-from letterproof.suite.editing import with_setting, with_transcripts
+from letterproof.suite.editing import with_setting, with_transcripts, without_setting
 from letterproof.suite.writing import require_readable
 
 
@@ -36,11 +38,12 @@ class Change:
     problem: str = ""
 
 
-def changes(suite: Suite, program: Program) -> Iterator[Change]:
-    with Host() as host:
+def changes(suite: Suite, command: Command) -> Iterator[Change]:
+    """Each case that the command, or else the suite's own program, answers otherwise."""
+    with own_program(suite, command) as own:
         for old in suite.transcripts:
             try:
-                new = _rerecorded(host, program, old)
+                new = _rerecorded(own.host, own.program, old)
                 if new != old:
                     yield Change(old, new)
             except Unrecordable as problem:
@@ -146,12 +149,24 @@ def as_written_in(folder: Path, command: Command) -> str:
             word = os.path.relpath(real, folder.resolve())
             word = word if index or "/" in word else f"./{word}"
         words.append(word)
-    return plain_or_quoted(shlex.join(words))
+
+    def moved(entry: str) -> str:
+        return entry if os.path.isabs(entry) else os.path.relpath(entry, folder.resolve())
+
+    whole = language_launching(command).with_search_paths(tuple(words), Path(), moved)
+    return plain_or_quoted(shlex.join(whole))
 
 
 def set_reference(folder: Path, command: Command) -> Path:
+    """In the assignment.yaml that holds there, whose path is returned."""
     path = assignment_file(folder) or folder / "assignment.yaml"
-    old, text = (path.read_bytes(), read_text(path, LARGEST_FILE)) if path.exists() else (b"", "")
-    text = with_setting(text, path, "reference", as_written_in(path.parent, command))
-    write_whole(path, encoded_like(old, text))
+    set_own_program(path, "reference", as_written_in(path.parent, command))
     return path
+
+
+def set_own_program(path: Path, key: str, spelled: str) -> None:
+    """The key is `reference` or `sample`, and the other one goes."""
+    old, text = (path.read_bytes(), read_text(path, LARGEST_FILE)) if path.exists() else (b"", "")
+    text = with_setting(text, path, key, spelled)
+    text = without_setting(text, path, "sample" if key == "reference" else "reference")
+    write_whole(path, encoded_like(old, text))

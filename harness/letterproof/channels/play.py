@@ -26,8 +26,7 @@ def play(
 
     On a terminal, a typist may choose the inputs as it goes, in place of the script's.
     """
-    files = {name: file for name, file in program.files.items() if not _in_the_way(name, script)}
-    files |= {name: File(content) for name, content in script.files.items()}
+    files = starting_files(program, script)
     program = program.in_world(script.seed)
     program = replace(program, command=program.command + script.args, files=files)
     # A person cannot be asked to type it all again.
@@ -50,6 +49,12 @@ def _play(
     inputs = iter(script.inputs)
     typist = typist or (lambda _: next(inputs, None))
     return channel_of(script).play(host, program, script, expectation, typist)
+
+
+def starting_files(program: Program, script: Script) -> dict[str, File]:
+    """The working folder, as the program finds it."""
+    files = {name: file for name, file in program.files.items() if not _in_the_way(name, script)}
+    return files | {name: File(content) for name, content in script.files.items()}
 
 
 def _in_the_way(name: str, script: Script) -> bool:

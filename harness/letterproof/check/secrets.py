@@ -10,7 +10,7 @@ from letterproof.channels.registry import channel_of
 from letterproof.languages.machine import READABLE, TOOLS
 from letterproof.model.assignment import Assignment, Suite
 from letterproof.model.errors import InputError
-from letterproof.runner.cases import own_program
+from letterproof.runner.cases import command_program
 from letterproof.sandbox.view import View, view_of_machine
 from letterproof.suite.discovery import data_folder
 
@@ -30,14 +30,15 @@ def named_tools(assignment: Assignment) -> list[str]:
 
 
 def view_for(suite: Suite, secret: Iterable[Path] = ()) -> View:
-    """All of the machine that a submission needs, less the suite and the reference."""
+    """All of the machine that a submission needs, less the suite and its own program."""
     assignment = suite.assignment
     tools = [*named_tools(assignment), *TOOLS]
     secrets = [*secret, data_folder(), assignment.folder, suite.folder]
     secrets += {suite.folder / transcript.file for transcript in suite.transcripts}
+    secrets += [part.sample for part in assignment.programs if part.sample]
     for part in suite.programs:
         with suppress(InputError):  # a reference that is not here cannot be read either
-            program, *arguments = own_program(part).command
+            program, *arguments = command_program(part).command
             scripts = [Path(word) for word in arguments if os.path.isfile(word)]
             is_tool = os.path.basename(program) in tools
             secrets += scripts or ([] if is_tool else [Path(which(program) or program)])

@@ -7,6 +7,7 @@ from pathlib import Path
 from letterproof.check.file_names import unlisted
 from letterproof.check.intake import load_submission, share_of
 from letterproof.check.ledger import scored
+from letterproof.check.own import OwnProgram, own_program
 from letterproof.check.pardons import pardoned
 from letterproof.check.secrets import require_no_server, view_for
 from letterproof.diagnose.failures import diagnosed
@@ -22,10 +23,10 @@ from letterproof.model.ledger import Item, ItemKind, rounded
 from letterproof.model.results import CaseResult, Outcome, ProgramResult, Result, RuleResult
 from letterproof.model.rubric import RuleKind
 from letterproof.model.submission import Submission
-from letterproof.runner.cases import own_program, require_one_program, run_cases
+from letterproof.runner.cases import require_one_program, run_cases
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import Containment, NoSandbox, choose
-from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
 
 UNCONFINED = "No sandbox works here, so the program ran with your rights (see letterproof doctor)."
 
@@ -39,15 +40,16 @@ def check(
     shrink: bool = False,
 ) -> Result:
     """What `letterproof check` does."""
-    if shrink and not all(program.assignment.reference for program in suite.programs):
-        raise InputError("--shrink needs a reference", 'Set "reference:" in assignment.yaml.')
+    if shrink and not all(program.assignment.has_own_program for program in suite.programs):
+        raise InputError(
+            "--shrink needs a sample or a reference", 'Set "sample:" in assignment.yaml.'
+        )
     if submission == "":
         raise InputError("the submission's name is empty", "Name a file or a folder.")
     if submission and command:
         raise InputError("both a submission and a command are named", "Name one of them.")
     if not submission:
-        with Host() as host:
-            return check_own_program(Runner(host), suite, command, shrink=shrink)
+        return _check_own_programs(suite, command, sandbox=sandbox, shrink=shrink)
     if sandbox:
         require_no_server(suite)
     loaded = load_submission(Path(submission), suite.assignment)
@@ -65,23 +67,32 @@ def check(
     return replace(result, sandbox=containment.name, guards=containment.guards)
 
 
-def check_own_program(
-    runner: Runner, suite: Suite, command: Command = (), *, shrink: bool = False
-) -> Result:
-    """The user's command, or else the reference of each part."""
+def _check_own_programs(suite: Suite, command: Command, *, sandbox: bool, shrink: bool) -> Result:
+    """The user's command, or else the sample or reference of each part."""
     if command:
         require_one_program(suite)
     programs = []
     for part in suite.programs:
-        program, name = own_program(part, command), _part_name(suite, part)
-        cases = list(run_cases(runner, program, part, is_reference=not command))
-        result = ProgramResult(
-            name, unified(diagnosed(runner, part, Prepared(program), cases), part, name)
-        )
-        programs.append(
-            shrunk(runner.host, part, program, result) if shrink and command else result
-        )
+        with own_program(part, command, sandbox=sandbox) as own:
+            result = check_own_program(own, _part_name(suite, part))
+            is_shrunk = shrink and command
+            programs.append(_shrunk(own.runner, part, own.program, result) if is_shrunk else result)
     return scored(suite, programs)
+
+
+def check_own_program(own: OwnProgram, name: str = "") -> ProgramResult:
+    """It is held to the cases, but not to the rules."""
+    runner, suite, prepared = own.runner, own.suite, own.prepared
+    cases = list(run_cases(runner, own.program, suite, is_reference=own.is_reference))
+    explained = unified(diagnosed(runner, suite, prepared, cases), suite, name)
+    return ProgramResult(name, explained, build=prepared.build, compiler=prepared.compiler)
+
+
+def _shrunk(runner: Runner, suite: Suite, program: Program, result: ProgramResult) -> ProgramResult:
+    if not any(case.failed for case in result.cases):
+        return result
+    with own_program(suite) as own:
+        return shrunk((runner.host, program), (own.host, own.program), suite, result)
 
 
 def check_submission(
@@ -138,7 +149,7 @@ def _build_and_run(
     result = replace(
         result, cases=pardoned(runner, suite, prepared.program, list(cases), explained)
     )
-    return shrunk(runner.host, suite, prepared.program, result) if shrink else result
+    return _shrunk(runner, suite, prepared.program, result) if shrink else result
 
 
 def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:

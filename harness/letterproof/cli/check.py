@@ -32,7 +32,7 @@ def check(command: "Command", /, suite: str, submission: str | None, **flags: An
     """Check a SUBMISSION (a source file, a folder or an executable) against SUITE.
 
     To check a command of your own, end with: -- COMMAND [ARG...].
-    With neither, the assignment's reference is checked.
+    With neither, the assignment's sample or reference is checked.
     """
     from letterproof.suite.discovery import load_suite
 
@@ -79,9 +79,11 @@ def check_and_show(
 @click.argument("suite")
 @click.pass_obj
 def run(arguments: tuple[str, ...], suite: str) -> int:
-    """Run the reference of SUITE on your terminal. Its arguments follow --."""
+    """Run the sample of SUITE on your terminal. Its arguments follow --."""
+    from letterproof.check.own import own_program
     from letterproof.runner.by_hand import run_by_hand
-    from letterproof.runner.cases import own_program
     from letterproof.suite.discovery import load_suite
 
-    return run_by_hand(own_program(load_suite(suite, may_be_empty=True)), arguments)
+    with own_program(load_suite(suite, may_be_empty=True)) as own:
+        program = own.program
+    return run_by_hand(program, arguments)

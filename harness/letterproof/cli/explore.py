@@ -26,24 +26,26 @@ import click
 def explore(
     command: tuple[str, ...], suite: str, texts: tuple[str, ...], budget: int, out: str | None
 ) -> int:
-    """Find the states of the reference of SUITE, and write cases that try each INPUT in each.
+    """Find the states of the sample of SUITE, and write cases that try each INPUT in each.
 
     To explore another program, end with: -- COMMAND [ARG...]. Exits 1 if the program crashes.
     """
     from letterproof.authoring.explore import exploring
     from letterproof.authoring.explore.destination import destination, free_names, save
     from letterproof.authoring.explore.summary import summary
+    from letterproof.check.own import own_program
     from letterproof.cli import console
     from letterproof.model.files import shown
-    from letterproof.runner.cases import own_program
     from letterproof.suite.discovery import load_suite
 
     inputs = exploring.lines_to_try(texts)
     loaded = load_suite(suite, may_be_empty=True)
     path = destination(loaded, out)
-    program, names = own_program(loaded, command), free_names(loaded, path)
-    with console.progress_bar("Runs") as progress:
-        found = exploring.explore(program, inputs, budget, names, progress)
+    names = free_names(loaded, path)
+    with own_program(loaded, command) as own, console.progress_bar("Runs") as progress:
+        found = exploring.explore(own, inputs, budget, names, progress)
     save(path, found.cases, inputs)
+    for warning in found.warnings:
+        console.warn(warning)
     console.say(*summary(found, shown(path)))
     return 1 if found.crashes else 0

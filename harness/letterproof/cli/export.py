@@ -32,7 +32,7 @@ _HOLDS = {"due": "after_due_date", "published": "after_published"}
     metavar="[FILE]",
     is_flag=False,
     flag_value="",
-    help="Give students the sample program: the reference, or this compiled FILE.",
+    help="Give students the sample program without its source, or this compiled FILE.",
 )
 @click.option(
     "--install",
@@ -120,7 +120,9 @@ def _student(suite: "Suite", out: str, sample: str | None) -> None:
     from letterproof.exports.student import export_student
     from letterproof.model.text import counted
 
-    cases, withheld = export_student(suite, Path(out), sample)
+    cases, withheld, warnings = export_student(suite, Path(out), sample)
+    for warning in warnings:
+        console.warn(warning)
     console.say(f"Wrote {out}, with {counted(cases, 'visible case')}. Students run:")
     handed_in = "FOLDER" if suite.assignment.parts else "FILE"
     console.say(f"  {os.path.abspath(os.path.join(out, 'check'))} {handed_in}")

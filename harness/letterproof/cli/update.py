@@ -15,7 +15,7 @@ _PLACES_SHOWN = 3
 @click.option("--yes", is_flag=True, help="Accept every change.")
 @click.pass_obj
 def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
-    """Replay the inputs of SUITE on the reference, or on -- COMMAND, and review what changes.
+    """Replay the inputs of SUITE on the sample, or on -- COMMAND, and review what changes.
 
     With no terminal and no --yes, nothing is written. Exits 1 if a difference remains.
     """
@@ -25,7 +25,7 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
     from letterproof.cli import console
     from letterproof.model.files import shown
     from letterproof.model.text import counted
-    from letterproof.runner.cases import is_the_reference, own_program, require_one_program
+    from letterproof.runner.cases import is_the_reference, require_one_program
     from letterproof.suite.discovery import each_alone, load_suite, require_writable
 
     loaded = load_suite(suite)
@@ -33,8 +33,8 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
         require_writable(loaded)
     if command:
         require_one_program(loaded)
-    parts = [(part, own_program(part, command)) for part in each_alone(loaded)]
-    found = [(part, each) for part, program in parts for each in updating.changes(part, program)]
+    parts = each_alone(loaded)
+    found = [(part, each) for part in parts for each in updating.changes(part, command)]
     accepted = []
     answer = "a" if yes else ""
     for part, change in found:
@@ -46,7 +46,7 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
             break
         if answer in ("y", "a") and not change.problem:
             accepted.append((part, change))
-    for part, _ in parts:
+    for part in parts:
         updating.save(part, [change for owner, change in accepted if owner is part])
     remaining = len(found) - len(accepted)
     console.say(f"{counted(len(accepted), 'case')} updated, {remaining} left differing.")
@@ -55,7 +55,11 @@ def update(command: tuple[str, ...], suite: str, yes: bool) -> int:
     is_new = (
         command and not remaining and not loaded.built_in and not is_the_reference(loaded, command)
     )
-    if is_new and (yes or console.confirm("Make this command the reference?")):
+    if (
+        is_new
+        and not loaded.assignment.sample
+        and (yes or console.confirm("Make this command the reference?"))
+    ):
         path = updating.set_reference(loaded.folder, command)
         console.say(f"The command is now the reference in {shown(path)}.")
     return 1 if remaining else 0

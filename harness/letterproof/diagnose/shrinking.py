@@ -13,7 +13,6 @@ from letterproof.model.recording import Match
 from letterproof.model.results import CaseResult, ProgramResult, Verdict
 from letterproof.model.text import decode
 from letterproof.model.transcript import Input, Script, Transcript
-from letterproof.runner.cases import own_program
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -23,13 +22,17 @@ _SLOW = (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT)
 _KEPT_EXCHANGES = 12
 
 Lines = tuple[Input, ...]
+Hosted = tuple[Host, Program]
 
 
 class _OutOfBudget(Exception):
     pass
 
 
-def shrunk(host: Host, suite: Suite, program: Program, result: ProgramResult) -> ProgramResult:
+def shrunk(
+    checked: Hosted, reference: Hosted, suite: Suite, result: ProgramResult
+) -> ProgramResult:
+    """The result of a program that failed, with a shortest input or with why there is none."""
     by_name = {transcript.name: transcript for transcript in suite.transcripts}
     # A hidden case's lines would show through.
     failed = [(by_name[c.name], c.exchange) for c in result.cases if c.failed and not c.hidden]
@@ -41,22 +44,20 @@ def shrunk(host: Host, suite: Suite, program: Program, result: ProgramResult) ->
     if not starts:
         return _noted(result, "No visible case with typed input failed, so none was shrunk.")
     transcript, lines = min(starts, key=lambda start: len(start[1]))
-    with Host() as own_host:
-        search = _Search(host, program, own_host, suite, transcript)
-        if not search.reference_is_steady(lines) or not search.differs(lines):
-            return _noted(result, "The reference does not repeat that case, so it was not shrunk.")
-        try:
-            drop_lines(lines, search.differs)
-        except _OutOfBudget:
-            result = _noted(result, "Shrinking ran out of budget; a shorter input may exist.")
+    search = _Search(checked, reference, suite, transcript)
+    if not search.reference_is_steady(lines) or not search.differs(lines):
+        return _noted(result, "The reference does not repeat that case, so it was not shrunk.")
+    try:
+        drop_lines(lines, search.differs)
+    except _OutOfBudget:
+        result = _noted(result, "Shrinking ran out of budget; a shorter input may exist.")
     lines, case = search.shortest
     typed = tuple(decode(line).removesuffix("\n") for line in lines if isinstance(line, bytes))
     return replace(result, shortest_input=typed, shortest_case=case)
 
 
 def _noted(result: ProgramResult, note: str) -> ProgramResult:
-    has_failed = any(case.failed for case in result.cases)
-    return replace(result, remarks=(*result.remarks, note)) if has_failed else result
+    return replace(result, remarks=(*result.remarks, note))
 
 
 def drop_lines(lines: Lines, differs: Callable[[Lines], bool]) -> Lines:
@@ -76,10 +77,10 @@ def drop_lines(lines: Lines, differs: Callable[[Lines], bool]) -> Lines:
 
 class _Search:
     def __init__(
-        self, host: Host, program: Program, own_host: Host, suite: Suite, transcript: Transcript
+        self, checked: Hosted, reference: Hosted, suite: Suite, transcript: Transcript
     ) -> None:
-        self._host, self._program, self._own_host = host, program, own_host
-        self._reference = own_program(suite)
+        self._host, self._program = checked
+        self._own_host, self._reference = reference
         self._leniency = suite.assignment.leniency
         self._transcript = transcript
         self._same: set[Lines] = set()

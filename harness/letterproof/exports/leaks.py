@@ -11,6 +11,7 @@ from gzip import BadGzipFile, GzipFile
 from pathlib import Path
 from zipfile import ZipFile
 
+from letterproof.check.own import load_sample
 from letterproof.courses.zips import DAMAGE, read_member
 from letterproof.languages.machine import SOURCE_SUFFIXES
 from letterproof.model.assignment import MB, Assignment, Files, Suite
@@ -38,7 +39,7 @@ class _Secret:
 
 
 def require_no_leak(suite: Suite, outgoing: Files, visible: Sequence[Transcript]) -> None:
-    """Refuse a file that holds a hidden case, or the source of the reference."""
+    """Refuse a file that holds a hidden case, or the source of the sample or reference."""
     answers = [answer for program in suite.assignment.programs for answer in _answers(program)]
     secrets = [
         secret
@@ -101,6 +102,12 @@ def _exact_words(parts: Sequence[object]) -> str:
 
 
 def _answers(assignment: Assignment) -> Iterator[_Secret]:
+    sample = assignment.sample
+    files = load_sample(sample, assignment).files if sample else {}
+    for name, file in files.items():
+        is_shared = name in assignment.provide and name not in assignment.submit and len(files) > 1
+        if name.endswith(SOURCE_SUFFIXES) and not is_shared:
+            yield _Secret(f"the sample's {name}", _words(_text(file.content)))
     provided = set(_paths(assignment, assignment.provide))
     sources = _reference_sources(assignment)
     if provided.issuperset(sources):

@@ -8,6 +8,7 @@ from pathlib import Path
 from letterproof.check.ledger import withheld
 from letterproof.exports.bundle import script, tool_files
 from letterproof.exports.leaks import require_no_leak
+from letterproof.exports.sample import sample_for_students
 from letterproof.exports.suite_copy import (
     name_in,
     provided_files,
@@ -17,19 +18,18 @@ from letterproof.exports.suite_copy import (
 )
 from letterproof.model.assignment import Assignment, File, Suite
 from letterproof.model.errors import InputError
-from letterproof.model.files import RESULTS_MARK, read_bytes, shown
-from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION
-from letterproof.runner.cases import own_program, require_one_program
+from letterproof.model.files import RESULTS_MARK, shown
+from letterproof.runner.cases import require_one_program
 from letterproof.sandbox.folder import remove_tree
 
 # In the folder that keeps a suite from taking this one's cases for its own.
 _MARK = f"{RESULTS_MARK}/student-export"
 
 
-def export_student(suite: Suite, out: Path, sample: str | None) -> tuple[int, list[str]]:
-    """`sample` is a compiled program, or "" for the reference.
+def export_student(suite: Suite, out: Path, sample: str | None) -> tuple[int, list[str], list[str]]:
+    """`sample` is a compiled program, or "" for the suite's own.
 
-    Returns how many cases went in, and the groups and parts of which none did.
+    Returns how many cases went in, the groups and parts of which none did, and any warnings.
     """
     require_whole(suite)
     visible = [case for case in suite.transcripts if case.graded and not case.hidden]
@@ -49,15 +49,17 @@ def export_student(suite: Suite, out: Path, sample: str | None) -> tuple[int, li
     }
     if sample:
         require_one_program(suite)
-    references = {}
+    references, warnings = {}, []
     for part in suite.programs if sample is not None else ():
-        program, *arguments = [sample] if sample else own_program(part).command
+        packed, cautions = sample_for_students(part, sample or "")
+        warnings += cautions
         inside = name_in(suite.assignment, part.assignment, "")
         name = f"samples/{inside}" if suite.assignment.parts else "sample"
-        files[name] = _binary(program, arguments)
-        references[part.assignment.folder] = (os.path.relpath(name, f"suite/{inside}"), *arguments)
+        files[name] = File(packed.content, executable=True)
+        path = os.path.relpath(name, f"suite/{inside}")
+        references[part.assignment.folder] = (*packed.before, path, *packed.after)
     _put_in_place(files | suite_files(suite, visible, references), out.resolve())
-    return len(visible), withheld(settings_for(suite, visible))
+    return len(visible), withheld(settings_for(suite, visible)), warnings
 
 
 def _handouts(whole: Assignment) -> dict[str, File]:
@@ -68,17 +70,6 @@ def _handouts(whole: Assignment) -> dict[str, File]:
         for path in sorted(each.folder.glob("handout*"))
         if path.is_file()
     }
-
-
-def _binary(program: str, arguments: list[str]) -> File:
-    runs_a_script = any(map(os.path.isfile, arguments)) or "/" not in program
-    content = b"" if runs_a_script and arguments else read_bytes(Path(program), LARGEST_SUBMISSION)
-    if not content.startswith(BINARY_MARKS):
-        raise InputError(
-            "the sample is not a compiled program, and its source would give the answer away",
-            "Compile a solution, and name it: --sample ./solution",
-        )
-    return File(content, executable=True)
 
 
 def _put_in_place(files: dict[str, File], out: Path) -> None:

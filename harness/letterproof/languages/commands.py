@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from letterproof.languages.entry_points import UnclearSubmission
 from letterproof.languages.registry import language_run_by, languages
@@ -13,13 +14,18 @@ from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.sandbox.program import Program
 
+if TYPE_CHECKING:
+    from letterproof.languages.language import Language
+
 __all__ = [
     "UnclearSubmission",
     "as_argument",
     "expanded",
+    "language_launching",
     "own_command",
     "program_for",
     "sources",
+    "with_files_found",
 ]
 
 _NATIVE = "c"  # it launches whatever needs no runtime that we know
@@ -50,9 +56,14 @@ def _matches(pattern: str, files: Files) -> list[str]:
     ]
 
 
+def language_launching(command: Command) -> "Language":
+    """The language whose runtime the command starts, or else the one that needs none."""
+    return language_run_by(command) or languages()[_NATIVE]
+
+
 def program_for(command: Command, assignment: Assignment, files: Files) -> Program:
     """A command in a folder, with the options, limits and world that its language needs."""
-    language = language_run_by(command) or languages()[_NATIVE]
+    language = language_launching(command)
     return language.launch(plain_program(command, assignment.limits, files), assignment)
 
 
@@ -71,9 +82,17 @@ def own_command(words: Sequence[str], base: Path | None, supplied: Collection[st
                 f"Run chmod +x on it, or put its interpreter first, as in: python3 {words[0]}",
             )
         raise InputError(f"no such program: {words[0]}", "Check its name, or build it first.")
-    return first, *(
+    command = first, *with_files_found(rest, base, supplied)
+    return language_launching(command).with_search_paths(
+        command, base, lambda entry: os.path.abspath(base / entry)
+    )
+
+
+def with_files_found(words: Sequence[str], base: Path, supplied: Collection[str]) -> Command:
+    """Each word that names a file there is made absolute, unless a case supplies that file."""
+    return tuple(
         os.path.abspath(base / word)
         if os.path.normpath(word) not in supplied and os.path.isfile(base / word)
         else word
-        for word in rest
+        for word in words
     )

@@ -2,11 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from letterproof.languages.facts import Facts
 from letterproof.languages.findings import CannotCheck, Finding, Place
+from letterproof.languages.packing import Packed
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.recording import Recording
 from letterproof.model.world import World
@@ -92,6 +94,22 @@ class Language(ABC):
     def in_world(self, program: Program, world: World) -> Program:
         """With the hook that pins its dice, clock and pauses. It may not be in this language."""
         return program
+
+    # Making a suite from a sample
+
+    def with_search_paths(
+        self, command: Command, base: Path, moved: Callable[[str], str]
+    ) -> Command:
+        """A command written for `base`, with each folder that its runtime searches `moved`."""
+        return command
+
+    def with_defined_status(self, subject: "Subject") -> Program | None:
+        """The same program, such that its exit status is never left to chance. None if unknown."""
+        return subject.prepared.program
+
+    def without_source(self, subject: "Subject") -> Packed | None:
+        """The program as one file that students may have."""
+        return None
 
     # Explaining a failure
 

@@ -56,6 +56,7 @@ class Assignment:
     name: str = field(metadata=_FOR_SCORING)
     folder: Path = field(metadata=_FOR_SCORING)
     reference: Command = field(default=(), metadata=_FOR_SCORING)
+    sample: Path | None = field(default=None, metadata=_FOR_SCORING)  # in place of a reference
     submit: tuple[str, ...] = ()
     provide: Files = field(default_factory=dict)
     build: Command = ()
@@ -82,6 +83,10 @@ class Assignment:
     @property
     def max_score(self) -> float:
         return exact(self.points + sum(item.points for item in self.manual))
+
+    @property
+    def has_own_program(self) -> bool:
+        return bool(self.sample or self.reference)
 
     @property
     def programs(self) -> tuple["Assignment", ...]:

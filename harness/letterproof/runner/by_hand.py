@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from letterproof.channels.http.server import PORT_MARK, on_port
-from letterproof.languages.commands import own_command
+from letterproof.languages.commands import with_files_found
 from letterproof.model.assignment import Command
 from letterproof.sandbox.folder import Folder
 from letterproof.sandbox.program import Program
@@ -19,7 +19,7 @@ def run_by_hand(program: Program, arguments: Command) -> int:
     program = program.in_world()
     if any(PORT_MARK in word for word in program.command):
         program = on_port(program)[0]
-    command = program.command + own_command((program.command[0], *arguments), None, ())[1:]
+    command = program.command + with_files_found(arguments, Path(), ())
     with tempfile.TemporaryDirectory(prefix="letterproof-") as root:
         folder = Folder(Path(root, "work"))
         folder.fill(program.files)

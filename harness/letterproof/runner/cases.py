@@ -25,14 +25,14 @@ def require_one_program(suite: Suite) -> None:
         )
 
 
-def own_program(suite: Suite, command: Command = ()) -> Program:
-    """The user's command, or else the assignment's reference."""
+def command_program(suite: Suite, command: Command = ()) -> Program:
+    """The user's command, or else the `reference`. See `check.own` for what covers a `sample`."""
     assignment = suite.assignment
     require_one_program(suite)
     if not command and not assignment.reference:
         raise InputError(
-            "no program is named, and the assignment has no reference",
-            'Name a submission, add "-- COMMAND", or set "reference:" in assignment.yaml.',
+            "no program is named, and the assignment has no sample or reference",
+            'Name a submission, add "-- COMMAND", or set "sample:" in assignment.yaml.',
         )
     base = None if command else assignment.folder
     supplied = {name for case in suite.transcripts for name in (*case.files, *case.creates)}
@@ -42,7 +42,7 @@ def own_program(suite: Suite, command: Command = ()) -> Program:
 
 def is_the_reference(suite: Suite, command: Command) -> bool:
     try:
-        return own_program(suite, command).command == own_program(suite).command
+        return command_program(suite, command).command == command_program(suite).command
     except InputError:
         return False
 

@@ -173,12 +173,19 @@ def _with_names_told_apart(suite: Suite) -> Suite:
     return replace(suite, transcripts=tuple(cases))
 
 
-def is_provided(file: Path, assignment: Assignment) -> bool:
-    return any(os.path.relpath(file, each.folder) in each.provide for each in assignment.programs)
+def is_data(file: Path, assignment: Assignment) -> bool:
+    """Whether a file is provided, or is part of a sample, and so is no transcript."""
+    path = Path(os.path.abspath(file))
+    return any(
+        os.path.relpath(path, each.folder) in each.provide
+        # A suite may lie within its sample's folder.
+        or (each.sample in path.parents and each.sample not in (each.folder, *each.folder.parents))
+        for each in assignment.programs
+    )
 
 
 def _files_of(assignment: Assignment, folder: Path, ignore: Sequence[Path]) -> list[Path]:
-    files = [file for file in yaml_files(folder, ignore) if not is_provided(file, assignment)]
+    files = [file for file in yaml_files(folder, ignore) if not is_data(file, assignment)]
     ours = [each.folder for each in (assignment, *assignment.parts)]
     for parent in sorted({file.parent for file in files} - {folder}):
         if (own := assignment_file(parent)) and own.parent not in ours:

@@ -62,6 +62,13 @@ def with_setting(text: str, path: Path, key: str, spelled: str) -> str:
     return _apply(text, [_set_field(documents[0], key, spelled)])
 
 
+def without_setting(text: str, path: Path, key: str) -> str:
+    for document in parse_documents(text, path):
+        if node := document.fields(key).get(key):
+            return _apply(text, [_removal(document, _key(document, key), node)])
+    return text
+
+
 def _read(text: str, path: Path) -> tuple[list[Node], list[Transcript]]:
     documents = parse_documents(text, path)
     return documents, to_transcripts(documents, path, "")

@@ -53,6 +53,7 @@ def _choice(key: str, scope: Scope, kind: type[Enum]) -> Setting:
 SETTINGS = (
     _plain("name", Scope.OWN, Node.text, _same),
     _plain("reference", Scope.PROGRAM, values.read_command, list),
+    Setting("sample", Scope.PROGRAM, values.read_sample, None),
     _plain("submit", Scope.PROGRAM, values.read_names, list),
     _plain("provide", Scope.PROGRAM, values.read_provided, list),
     _plain("build", Scope.PROGRAM, values.read_command, list),

@@ -8,7 +8,7 @@ from datetime import timezone
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from letterproof.model.assignment import MB, Command, File, Files, Limits
+from letterproof.model.assignment import MB, Assignment, Command, File, Files, Limits
 from letterproof.model.deadline import parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.files import read_bytes, stays_inside
@@ -45,6 +45,15 @@ def read_names(node: Node, key: str) -> tuple[str, ...]:
             raise item.error(f'"{name}" is outside the submission', "Use a relative name.")
         names.append(str(PurePosixPath(name)))
     return tuple(names)
+
+
+def read_sample(node: Node, assignment: Assignment) -> Path:
+    """It need not exist, since a student's work can be checked without it."""
+    if assignment.reference:
+        raise node.error('"sample" takes the place of "reference"', "Remove one of them.")
+    if not (name := node.text("sample")) or "\0" in name:
+        raise node.error("sample names no file", "Name a source file or a folder.")
+    return Path(os.path.abspath(assignment.folder / os.path.expanduser(name)))
 
 
 def read_provided(node: Node, key: str) -> Files:

@@ -9,11 +9,12 @@ from letterproof.authoring.explore.machine import After, Machine, Reply, Word
 from letterproof.authoring.explore.observations import Inconsistent, Observations
 from letterproof.authoring.explore.reference import after, inconsistency, play_word, with_room
 from letterproof.authoring.explore.tours import tours
+from letterproof.authoring.recording.recorder import Recorder
+from letterproof.check.own import OwnProgram
+from letterproof.judge.transcribing import Unrecordable
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode, encode, shorten
-from letterproof.model.transcript import LONGEST_TERMINAL_LINE, End, Step, Transcript
-from letterproof.sandbox.host import Host
-from letterproof.sandbox.program import Program
+from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Script, Transcript
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Exploration:
     covered: int  # pairs of a state and an input that the cases are seen to try
     counters: list[bytes]  # a line that shows each
     crashes: list[Word]
+    warnings: Sequence[str]
 
 
 def lines_to_try(texts: Sequence[str]) -> list[bytes]:
@@ -47,7 +49,7 @@ def lines_to_try(texts: Sequence[str]) -> list[bytes]:
 
 
 def explore(
-    program: Program,
+    own: OwnProgram,
     inputs: Sequence[bytes],
     budget: int,
     names: Iterator[str],
@@ -55,15 +57,14 @@ def explore(
 ) -> Exploration:
     def player(word: Word) -> list[Reply]:
         progress(seen.runs, budget)
-        return play_word(host, playing, inputs, word)
+        return play_word(own.host, playing, inputs, word)
 
     seen = Observations(player, budget)
     try:
-        with Host() as host:
-            playing = with_room(program)
-            learned = learn(seen, len(inputs))
-            playing = program  # a case must hold within the real limits
-            played, covered = _play_tours(seen, learned.machine, learned.finished)
+        playing = with_room(own.program)
+        learned = learn(seen, len(inputs))
+        playing = own.program  # a case must hold within the real limits
+        played, covered = _play_tours(seen, learned.machine, learned.finished)
     except Inconsistent as error:
         raise inconsistency(inputs, error) from None
     machine = learned.machine
@@ -75,42 +76,43 @@ def explore(
             else "the budget ran out before any input was explored",
             "Nothing was written. " + ("Fix the program." if crashes else "Raise --budget."),
         )
+    recorder = Recorder(own)
+    scripts = [(next(names), Script(tuple(inputs[n] for n in word))) for word in played]
+    try:
+        cases = recorder.cases(scripts)
+    except Unrecordable as problem:
+        raise InputError(
+            f"a case could not be recorded. {problem}", "Nothing was written."
+        ) from None
     return Exploration(
         inputs=inputs,
         machine=machine,
         finished=learned.finished,
         runs=seen.runs,
         budget=budget,
-        cases=[_case(next(names), inputs, word, replies) for word, replies in played],
+        cases=cases,
         covered=covered,
         counters=seen.counters.examples(),
         crashes=crashes,
+        warnings=recorder.warnings(cases),
     )
 
 
-def _play_tours(
-    seen: Observations, machine: Machine, finished: bool
-) -> tuple[list[tuple[Word, list[Reply]]], int]:
+def _play_tours(seen: Observations, machine: Machine, finished: bool) -> tuple[list[Word], int]:
     """Each tour is played twice in all, and kept as far as the machine is right about it."""
-    played = {}
+    played = set()
     covered = set()
     # Replays may reveal a counter, after which replies would no longer blur like the machine's.
     blur = deepcopy(seen.counters).blur
     for word in tours(machine):
         if not finished:
             seen.play(word)
-        opening, *replies = seen.play(word)
+        replies = seen.play(word)[1:]
         length = 0
         for (state, typed, move), reply in zip(machine.follow(word), replies, strict=False):
             if move.reply != (blur(reply.text), reply.after):
                 break
             covered.add((state, typed))
             length += 1
-        played[word[:length]] = [opening, *replies[:length]]
-    return sorted(played.items(), key=lambda item: (len(item[0]), item[0])), len(covered)
-
-
-def _case(name: str, inputs: Sequence[bytes], word: Word, replies: Sequence[Reply]) -> Transcript:
-    typed = (None, *(inputs[index] for index in word))
-    steps = tuple(map(Step, typed, (reply.text for reply in replies)))
-    return Transcript(name, steps, End.WAITS if replies[-1].after is After.WAITS else End.EXITS)
+        played.add(word[:length])
+    return sorted(played, key=lambda word: (len(word), word)), len(covered)

@@ -17,6 +17,7 @@ from letterproof.languages.c.rules.authorship import Authorship
 from letterproof.languages.c.rules.compiling import Compiled, compile_sources
 from letterproof.languages.c.rules.forbidden import forbidden_uses
 from letterproof.languages.c.rules.global_variables import global_variables
+from letterproof.languages.c.status import with_defined_status
 from letterproof.languages.c.world import preloaded
 from letterproof.languages.commands import sources
 from letterproof.languages.comments import without_comments
@@ -35,6 +36,7 @@ from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
     from letterproof.languages.mutation import Grammar
+    from letterproof.languages.packing import Packed
 
 # The leak checker needs ptrace, which the sandbox refuses.
 _SANITIZER_OPTIONS = "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0"
@@ -134,6 +136,14 @@ class C(Language):
                     " read on until you type something else"
                 )
         return None
+
+    def with_defined_status(self, subject: Subject) -> Program | None:
+        return with_defined_status(subject)
+
+    def without_source(self, subject: Subject) -> "Packed | None":
+        from letterproof.languages.c.packing import packed
+
+        return packed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.c.mutation import GRAMMAR

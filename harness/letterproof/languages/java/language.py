@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from letterproof.languages.commands import as_argument, sources
@@ -18,12 +19,14 @@ from letterproof.languages.entry_points import (
     stem,
 )
 from letterproof.languages.java.class_files import STATIC, Class, classes_made
+from letterproof.languages.java.class_path import with_class_path
 from letterproof.languages.java.facts import FACTS
 from letterproof.languages.java.renaming import with_class_renamed
 from letterproof.languages.java.rules import JavaInspector
 from letterproof.languages.java.world import with_agent
 from letterproof.languages.language import Language
 from letterproof.languages.staging import staging_for
+from letterproof.languages.subject import Subject
 from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
@@ -31,6 +34,7 @@ from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
     from letterproof.languages.mutation import Grammar
+    from letterproof.languages.packing import Packed
 
 _OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
@@ -99,6 +103,16 @@ class Java(Language):
 
     def in_world(self, program: Program, world: World) -> Program:
         return with_agent(program) if self.runs(program.command) else program
+
+    def with_search_paths(
+        self, command: Command, base: Path, moved: Callable[[str], str]
+    ) -> Command:
+        return with_class_path(command, base, moved)
+
+    def without_source(self, subject: Subject) -> "Packed | None":
+        from letterproof.languages.java.packing import packed
+
+        return packed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

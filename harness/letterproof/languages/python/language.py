@@ -18,6 +18,7 @@ from letterproof.languages.python.forbidden import forbidden_uses
 from letterproof.languages.python.global_variables import python_globals
 from letterproof.languages.python.syntax import parse
 from letterproof.languages.python.world import hooked
+from letterproof.languages.subject import Subject
 from letterproof.languages.tools import run_tool, succeeded
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.text import decode
@@ -26,6 +27,7 @@ from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
     from letterproof.languages.mutation import Grammar
+    from letterproof.languages.packing import Packed
 
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*")
 # Run by the student's interpreter, since what draws a warning depends on its version.
@@ -89,6 +91,11 @@ class Python(Language):
 
     def in_world(self, program: Program, world: World) -> Program:
         return hooked(program, world)
+
+    def without_source(self, subject: Subject) -> "Packed | None":
+        from letterproof.languages.python.packing import packed
+
+        return packed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR

@@ -1,0 +1,1 @@
+"""Writing down all that a program does, for `record` and `explore`."""

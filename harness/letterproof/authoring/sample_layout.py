@@ -1,0 +1,115 @@
+"""Working out, from a sample's source, what students hand in and what they are given."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from letterproof.authoring.recording.needs import ORIGIN
+from letterproof.check.own import built_sample, load_sample, own_host
+from letterproof.languages.data_files import files_beside, is_code, named_by, paths_in
+from letterproof.languages.entry_points import is_test
+from letterproof.languages.machine import HEADER_SUFFIXES
+from letterproof.languages.preparing import Prepared
+from letterproof.languages.projects import is_leftover, is_project_build, is_project_file
+from letterproof.model.assignment import Assignment, File, Files, Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import read_bytes, shown, write_whole
+from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION, Submission
+from letterproof.model.text import encode
+from letterproof.runner.runner import Runner
+
+COPY = "sample"  # the folder, in a new suite, that holds a sample from elsewhere
+
+
+@dataclass(frozen=True)
+class Layout:
+    submit: tuple[str, ...]
+    provide: Files
+    prepared: Prepared
+
+
+def layout_of(source: Path, folder: Path) -> Layout:
+    """For a new suite in this folder. The sample is built, or else this raises InputError."""
+    assignment = Assignment("", Path(os.path.abspath(folder)), sample=Path(os.path.abspath(source)))
+    sample = load_sample(source, assignment)
+    provide = _data_beside(source, sample.files) if _is_lone(source, sample) else {}
+    with own_host(Suite(assignment, (), folder)) as host:
+        prepared = built_sample(Runner(host), replace(assignment, provide=provide), source, sample)
+    submit = tuple(name for name in sample.files if _is_built_from(prepared, name))
+    data = [n for n, file in sample.files.items() if not is_code(n) and _is_data(n, file)]
+    named = named_by(paths_in({name: sample.files[name] for name in submit}), data)
+    return Layout(submit, provide | {name: sample.files[name] for name in named}, prepared)
+
+
+def _is_lone(source: Path, sample: Submission) -> bool:
+    return not source.is_dir() and source.name in sample.files
+
+
+def _data_beside(source: Path, files: Files) -> dict[str, File]:
+    """A header counts, since with one file to hand in it can only be the instructor's."""
+    names = files_beside(source.parent, paths_in(files))
+    found = {
+        name: File(read_bytes(source.parent / name, LARGEST_SUBMISSION))
+        for name in names
+        if name.endswith(HEADER_SUFFIXES) or not is_code(name)
+    }
+    return {name: file for name, file in found.items() if _is_data(name, file)}
+
+
+def _is_data(name: str, file: File) -> bool:
+    return not (name.endswith("/") or is_leftover(name) or file.content.startswith(BINARY_MARKS))
+
+
+def _is_built_from(prepared: Prepared, name: str) -> bool:
+    """Students are not asked for the instructor's tests, or for another program in the folder."""
+    if not is_code(name) or name not in prepared.sources:
+        return False
+    if is_project_file(name):
+        return is_project_build(prepared.build_command)
+    compiled = {each.file(word) for each in prepared.compilations for word in each.command}
+    if name in compiled or name in map(os.path.normpath, prepared.run_command):
+        return True
+    if compiled:
+        sources = (prepared.sources[n].content for n in prepared.sources if is_code(n))
+        return any(
+            encode(os.path.basename(name)) + end in text for text in sources for end in (b'"', b">")
+        )
+    return not is_test(name)
+
+
+def placed_in(folder: Path, source: Path, assignment: Assignment) -> tuple[str, Files]:
+    """The value for `sample`, and the files that make the folder stand alone."""
+    inside = os.path.relpath(os.path.realpath(source), os.path.realpath(folder))
+    if inside != "." and Path(inside).parts[0] != "..":
+        return inside, {}
+    return COPY, copy_of(source, folder, assignment)
+
+
+def copy_of(source: Path, folder: Path, assignment: Assignment) -> Files:
+    """The sample's files, by their names in the suite's folder."""
+    if os.path.lexists(folder / COPY):
+        raise InputError(f"{shown(folder / COPY)} is in the way", "Move it, or name a new folder.")
+    files = {
+        name: file
+        for name, file in load_sample(source, assignment).files.items()
+        if name not in assignment.provide and not file.content.startswith(BINARY_MARKS)
+    }
+    if not source.is_dir():  # a case may name another file that lies there
+        files[ORIGIN] = File(
+            encode(os.path.relpath(source.resolve().parent, folder.resolve() / COPY))
+        )
+    return {f"{COPY}/{name}": file for name, file in files.items()}
+
+
+def write_files(folder: Path, files: Files) -> None:
+    """Nothing is written if that would replace a file with another."""
+    for name, file in files.items():
+        path = folder / name
+        if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == file.content):
+            raise InputError(f"{shown(path)} is in the way", "Move it, or name a new folder.")
+    for name, file in files.items():
+        if name.endswith("/"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        elif not (folder / name).exists():
+            write_whole(folder / name, file.content)
+            (folder / name).chmod(0o755 if file.executable else 0o644)

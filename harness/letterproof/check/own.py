@@ -1,0 +1,98 @@
+"""The suite's own program, and the host that it runs on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from letterproof.channels.registry import channel_of
+from letterproof.check.intake import load_submission
+from letterproof.check.secrets import view_for
+from letterproof.languages.commands import UnclearSubmission
+from letterproof.languages.preparing import Prepared
+from letterproof.model.assignment import Assignment, Command, Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import shown
+from letterproof.model.submission import Submission
+from letterproof.runner.cases import command_program, require_one_program
+from letterproof.runner.runner import Runner
+from letterproof.sandbox.choice import Containment, NoSandbox, choose
+from letterproof.sandbox.host import Host
+from letterproof.sandbox.program import Program
+
+_MEND = 'Mend the sample, or "submit", "provide" and "build" in assignment.yaml.'
+_LINES_OF_LOG = 20
+
+
+@dataclass(frozen=True)
+class OwnProgram:
+    """The user's command, the `reference` or the `sample`, ready to be played."""
+
+    runner: Runner
+    suite: Suite
+    prepared: Prepared
+    program: Program
+    is_reference: bool  # it is the assignment's own, and not a command that was typed
+
+    @property
+    def host(self) -> Host:
+        return self.runner.host
+
+
+@contextmanager
+def own_program(
+    suite: Suite, command: Command = (), *, sandbox: bool = True
+) -> Iterator[OwnProgram]:
+    """The user's command, or else the assignment's sample or reference."""
+    with own_host(suite, command, sandbox=sandbox) as host:
+        yield own_program_on(Runner(host), suite, command)
+
+
+def own_host(suite: Suite, command: Command = (), *, sandbox: bool = True) -> Host:
+    """A command runs as from the user's shell, and a sample where a submission would."""
+    if command or not suite.assignment.sample:
+        return Host()
+    containment = Containment(view_for(suite))
+    if sandbox and not any(channel_of(case).needs_network for case in suite.transcripts):
+        with suppress(NoSandbox):  # it is the user's own, so it may go without
+            containment = choose(containment.view)
+    return containment.open()
+
+
+def own_program_on(runner: Runner, suite: Suite, command: Command = ()) -> OwnProgram:
+    """For a runner that has `own_host`, or that only recalls."""
+    require_one_program(suite)
+    path = suite.assignment.sample
+    if command or not path:
+        prepared = Prepared(command_program(suite, command))
+    else:
+        prepared = built_sample(runner, suite.assignment, path, load_sample(path, suite.assignment))
+    assert prepared.program
+    return OwnProgram(runner, suite, prepared, prepared.program, is_reference=not command)
+
+
+def load_sample(path: Path, assignment: Assignment) -> Submission:
+    """As it would be read if a student handed it in."""
+    sample = load_submission(path, assignment)
+    if sample.executable:
+        raise InputError(
+            f"the sample {shown(path)} is a program, not source",
+            'Name its source. A program goes after "--", or under "reference".',
+        )
+    if sample.problem:
+        raise InputError(f"the sample {shown(path)}: {sample.problem}", _MEND)
+    return sample
+
+
+def built_sample(
+    runner: Runner, assignment: Assignment, path: Path, sample: Submission
+) -> Prepared:
+    """It has a program, or else this raises InputError."""
+    try:
+        prepared = runner.prepare(assignment, sample)
+    except UnclearSubmission as problem:
+        raise InputError(f"the sample {shown(path)}: {problem}", _MEND) from None
+    if not prepared.program:
+        log = prepared.build.log.splitlines()[:_LINES_OF_LOG] if prepared.build else []
+        raise InputError(f"the sample {shown(path)} does not build", "\n".join([*log, _MEND]))
+    return prepared

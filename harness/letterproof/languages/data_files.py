@@ -1,0 +1,75 @@
+"""Telling a program's data files from its source, its results and its runtime's leavings."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from letterproof.languages.machine import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from letterproof.languages.projects import is_project_file
+from letterproof.model.assignment import Files
+from letterproof.model.submission import is_litter
+from letterproof.model.text import decode
+
+# Between any two quotes, so that an apostrophe elsewhere on the line hides nothing.
+_QUOTED = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
+_OVERWRITES = re.compile(
+    r"""["'][wx][bt+]*["']|\bofstream\b|ios(_base)?::(out|trunc)\b|\bwrite_(text|bytes)\b"""
+    r"|new (FileWriter|PrintWriter|PrintStream|FileOutputStream)\b"
+)
+_KEEPS = re.compile(r"ios(_base)?::(app|in|ate)\b|,\s*true\s*\)")
+_BY_PRODUCT = re.compile(
+    r"(.*/)?(__pycache__|\.cache|\.java|hsperfdata_[^/]*)/.*"
+    r"|.*\.(pyc|gcda|profraw)|\.\w+_history|gmon\.out|core(\.\d+)?|hs_err_pid\d+\.log"
+)
+
+
+def is_code(name: str) -> bool:
+    """Whether a file is source, a header, or says how to build them."""
+    return name.endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES) or is_project_file(name)
+
+
+def is_by_product(name: str) -> bool:
+    """Whether a file that appeared is the runtime's doing, and not the program's."""
+    return bool(_BY_PRODUCT.fullmatch(name))
+
+
+def paths_in(sources: Files) -> set[str]:
+    """Each literal that may be a path to read. One that is only ever overwritten is a result."""
+    texts = (decode(file.content) for name, file in sources.items() if is_code(name))
+    lines = (line for text in texts for line in text.splitlines())
+    reading = (line for line in lines if _KEEPS.search(line) or not _OVERWRITES.search(line))
+    return {literal for line in reading for literal in _QUOTED.findall(line)}
+
+
+def named_by(paths: Collection[str], names: Collection[str]) -> list[str]:
+    """The files that these paths name: whole, in pieces, or by a folder as in "levels/%d"."""
+    pieces = _pieces(paths)
+    folders = tuple(
+        path.removeprefix("./").rpartition("/")[0] + "/" for path in paths if "/" in path
+    )
+    named = [name for name in names if pieces.issuperset(name.split("/"))]
+    # Where a folder's files are named one by one, the others there are not meant.
+    folders = tuple(f for f in folders if not any(name.startswith(f) for name in named))
+    return sorted({*named, *(name for name in names if name.startswith(folders))})
+
+
+def files_beside(folder: Path, paths: Collection[str]) -> list[str]:
+    """The files there that these paths name. No folder is entered that they do not name."""
+    return named_by(paths, list(_files_in(folder, "", _pieces(paths))))
+
+
+def _pieces(paths: Iterable[str]) -> set[str]:
+    return {piece for path in paths for piece in path.split("/")}
+
+
+def _files_in(folder: Path, prefix: str, entered: Collection[str]) -> Iterator[str]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False) and entry.name in entered:
+            yield from _files_in(Path(entry.path), f"{prefix}{entry.name}/", entered)
+        elif entry.is_file() and not is_litter(entry.name):
+            yield prefix + entry.name
