@@ -223,7 +223,7 @@ DICE = """
 def test_from_a_sample_with_dice_to_a_graded_class_with_no_yaml_by_hand():
     write("class/ada.c", c_source(DICE))
     write("class/bo.c", c_source(DICE.replace("Right!", "Right")))
-    assert "clock is pinned" in cli("init", "lab", "--", compiled(c_source(DICE))).stdout
+    assert "seed is pinned" in cli("init", "lab", "--", compiled(c_source(DICE))).stdout
     assert cli("explore", "lab", *("--try=1", "--try=2", "--try=3")).returncode == 0
     assert "1 passed, 1 failed" in cli("grade", "lab", "class", "--out", "out").stdout
 
@@ -272,7 +272,7 @@ def test_a_mistyped_command_changes_nothing():
     suite_of(dialogue("> ", "a", "b"), settings="reference: cat")
     before = [path.read_bytes() for path in sorted(Path("suite").iterdir())]
     done = cli("update", "suite", "--yes", "--", sys.executable, "typo.py")
-    assert (done.returncode, "before reading any input" in done.stdout) == (1, True)
+    assert (done.returncode, "could not start" in done.stdout) == (1, True)
     assert [path.read_bytes() for path in sorted(Path("suite").iterdir())] == before
     assert cli("init", "new", "--from", "suite", "--", sys.executable, "typo.py").returncode == 2
     assert not Path("new").exists()

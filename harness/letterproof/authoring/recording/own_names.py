@@ -21,8 +21,8 @@ def own_names_in(own: OwnProgram, cases: Sequence[Transcript]) -> Iterator[str]:
         name = os.path.basename(path)
         as_own_name = rf"(?im)^(usage: *{re.escape(name)}(?!\S)|{re.escape(name)}: )"
         by_name = re.search(as_own_name, text) and name not in own.suite.assignment.submit
-        if path in text or by_name:
+        if found := path if path in text else by_name and name:
             yield (
-                f"The recording holds the program's own name (argv[0]), {path if path in text else name},"
-                " which no student's program prints. Start from its source instead: init --sample."
+                f"The recording holds the program's own name (argv[0]), {found}, which no"
+                " student's program prints. Start from its source instead: init --sample."
             )
