@@ -12,8 +12,14 @@ from letterproof.model.errors import HarnessError
 # Import name to distribution. All work as plain Python, on any machine.
 _LIBRARIES = {
     "click": "click", "elftools": "pyelftools", "pexpect": "pexpect", "ptyprocess": "ptyprocess",
-    "yaml": "PyYAML",
+    "pygments": "Pygments", "yaml": "PyYAML",
 }  # fmt: skip
+# Of these folders, only the modules that are named here are needed.
+_ONLY = {
+    ("pygments", "lexers"): ("__init__.py", "_mapping.py", "c_cpp.py", "jvm.py"),
+    ("pygments", "formatters"): (),
+    ("pygments", "styles"): (),
+}
 _OLDEST_PYTHON = 10
 
 
@@ -34,7 +40,8 @@ def tool_files(entry_module: str) -> dict[str, File]:
         root = Path(spec.origin).parent
         for path in sorted(root.rglob("*")):
             parts = path.relative_to(root).parts
-            if path.is_file() and "__pycache__" not in parts and parts[0] != "data":
+            is_needed = parts[0] != "data" and path.name in _ONLY.get((package, parts[0]), parts)
+            if path.is_file() and "__pycache__" not in parts and is_needed:
                 files["/".join(("tool", package, *parts))] = File(path.read_bytes())
     return files | dict(_licences())
 

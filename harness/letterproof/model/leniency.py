@@ -12,6 +12,7 @@ class Forgivable(Enum):
     LETTER_CASE = "letter-case"
     NUMBERS = "numbers"
     WORDING = "wording"
+    SLIPS = "slips"  # by mending a copy of the source, not by comparing loosely
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Allowance:
 
 
 Leniency = tuple[Allowance, ...]
+
+
+def allowance_for_slips(leniency: Leniency) -> Allowance | None:
+    """The last that is stated."""
+    return next((each for each in reversed(leniency) if each.kind is Forgivable.SLIPS), None)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from letterproof.languages.machine import ANY_LANGUAGE
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
+from letterproof.model.leniency import Forgivable
 from letterproof.model.results import Outcome, Result
 from letterproof.model.submission import Submission
 from letterproof.reports.styled import as_text
@@ -99,7 +100,10 @@ def _all_mutants(suite: Suite, source: Path, solution: Submission) -> list[Mutan
 
 def _graded_cases_only(suite: Suite) -> Suite:
     """Without the rules either: a mutant that only draws a warning says nothing of the cases."""
-    assignment = replace(suite.assignment, rules=())
+    # A mutant is never mended, so the solution must not need to be.
+    leniency = suite.assignment.leniency
+    but_slips = tuple(each for each in leniency if each.kind is not Forgivable.SLIPS)
+    assignment = replace(suite.assignment, rules=(), leniency=but_slips)
     return replace(suite, transcripts=graded_cases(suite), assignment=assignment)
 
 

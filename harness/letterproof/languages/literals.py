@@ -1,0 +1,181 @@
+"""A string literal: what it prints, where each character is written, and how to change it."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+
+from letterproof.model.text import is_raw_byte
+
+HOLE = "\ud800"  # stands for a format's field; no source or output can hold this surrogate
+
+ESCAPE = (
+    r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]*\}|\r\n|[\s\S])"
+)
+_SPECIFIER = r"%(?:\d+\$|\(\w+\))?[-+#0,]*(?:[1-9]\d*|\*)?(?:\.[\d*]*)?[hlLjzt]{0,2}[a-zA-Z]"
+_FIELD = r"\{(?:[^{}\n]|\{[^{}\n]*\})*\}"
+_WIDTH = re.compile(r"^%[-+#0,]*[1-9*]|:[^.:]*[1-9{][^:]*\}$")
+_ESCAPED = dict(zip("abefnrtv\\'\"?\n", [*"\a\b\x1b\f\n\r\t\v\\'\"?", ""], strict=True))
+_COMPARISONS = ("==", "!=", "in", "case")
+_FORMATTERS = ("", "format", "str")  # brackets that pass their text on to the call around them
+
+
+class Use(Enum):
+    PRINTED = auto()  # handed straight to a call that prints
+    UNKNOWN = auto()  # stored or passed on, so it may also decide what the program does
+    NOT_PRINTED = auto()
+
+
+@dataclass(frozen=True)
+class Token:
+    """Neither white space nor a comment."""
+
+    text: str
+    start: int
+    is_literal: bool = False
+
+
+@dataclass(frozen=True)
+class Character:
+    text: str
+    start: int
+    end: int
+    has_width: bool = False  # of a hole, as in %5d or {name:>8}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one literal spells its characters."""
+
+    quote: str
+    is_raw: bool = False
+    has_specifiers: bool = False  # as in %d
+    has_fields: bool = False  # as in {name}
+    is_character: bool = False  # it holds exactly one
+    trims_lines: bool = False  # a space at the end of a line has to be written \s
+
+
+@dataclass(frozen=True)
+class Literal:
+    characters: tuple[Character, ...]
+    start: int  # of its body, within the quotes
+    end: int
+    style: Style
+    use: Use
+
+    @property
+    def text(self) -> str:
+        return "".join(character.text for character in self.characters)
+
+
+def uses(
+    tokens: Sequence[Token], printers: Collection[str], others: Collection[str]
+) -> Iterator[tuple[int, Use, str]]:
+    """The index of each literal, what is done with it, and the name of the call that holds it."""
+    calls: list[str] = []
+    is_streaming = False
+    words = ["", *(token.text for token in tokens), "", ""]
+    for index, token in enumerate(tokens):
+        before, word, after, next_but_one = words[index : index + 4]
+        if word in ("(", "[", "{"):
+            calls.append(word if word != "(" else before if before.isidentifier() else "")
+        elif word in (")", "]", "}"):
+            del calls[-1:]
+        is_streaming = word != ";" and (is_streaming or (after == "<<" and word in printers))
+        if not token.is_literal:
+            continue
+        call = next((name for name in reversed(calls[-8:]) if name not in _FORMATTERS), "")
+        is_whole = after != "[" and (after != "." or next_but_one.startswith("format"))
+        if before in _COMPARISONS or after in _COMPARISONS or call in others:
+            use = Use.NOT_PRINTED
+        elif is_whole and (call in printers or (is_streaming and before == "<<")):
+            use = Use.PRINTED
+        else:
+            use = Use.UNKNOWN
+        yield index, use, calls[-1] if calls else ""
+
+
+def holds_specifier(body: str) -> bool:
+    """Whether it looks like a format for printf."""
+    return bool(re.search(f"%%|{_SPECIFIER}", body))
+
+
+def characters(source: str, start: int, end: int, style: Style) -> Iterator[Character]:
+    """What the body of a literal prints, with a HOLE for each field."""
+    kinds = [
+        *[ESCAPE] * (not style.is_raw),
+        *[r"\{\{|\}\}", _FIELD] * style.has_fields,
+        *["%%", _SPECIFIER] * style.has_specifiers,
+        r"\r\n|[\s\S]",
+    ]
+    for match in re.compile("|".join(kinds)).finditer(source, start, end):
+        for text in _meaning(match[0].replace("\r\n", "\n"), style):
+            yield Character(text, *match.span(), text == HOLE and bool(_WIDTH.search(match[0])))
+
+
+def _meaning(written: str, style: Style) -> str:
+    if len(written) == 1 or written in ("%%", "{{", "}}"):
+        return written[0]
+    if written[0] != "\\":
+        return "\n" if written == "%n" else HOLE
+    kind = written[1]
+    try:
+        if kind in "01234567":
+            return chr(int(written[1:], 8))
+        if kind in "xuU":
+            return chr(int(written[2:], 16))
+        if kind == "N":
+            return unicodedata.lookup(written[3:-1])
+    except (ValueError, KeyError, OverflowError):
+        return written
+    return " " if kind == "s" and style.trims_lines else _ESCAPED.get(kind, written)
+
+
+def rewritten(source: str, literal: Literal, text: str) -> str | None:
+    """The source with a literal that prints `text`. Each line keeps its number.
+
+    None if this kind of literal cannot spell it.
+    """
+    style, old = literal.style, literal.characters
+    if style.is_character and len(text) != 1:
+        body = _spelled(text, Style('"'))
+        return f'{source[: literal.start - 1]}"{body}"{source[literal.end + 1 :]}'
+    for start, end, new_start, new_end in reversed(list(_changes(literal.text, text))):
+        if start < end:
+            left, right = old[start].start, old[end - 1].end
+        elif start and old[start - 1].text != "\n":
+            left = right = old[start - 1].end
+        else:
+            left = right = old[start].start if start < len(old) else literal.end
+        new = _spelled(text[new_start:new_end], style)
+        if style.trims_lines and text[new_end : new_end + 1] in ("", "\n") and new.endswith(" "):
+            new = new[:-1] + "\\s"
+        new += "".join(f"\\{ending}" for ending in re.findall(r"\r?\n", source[left:right]))
+        if style.is_raw and new != text[new_start:new_end]:
+            return None
+        source = source[:left] + new + source[right:]
+    return source
+
+
+def _changes(old: str, new: str) -> Iterator[tuple[int, int, int, int]]:
+    """Each stretch that differs, as its range in both. No hole is in one."""
+    old_at = new_at = 0
+    for before, after in zip(old.split(HOLE), new.split(HOLE), strict=True):
+        if before != after:
+            for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+                if tag != "equal":
+                    yield old_at + a, old_at + b, new_at + c, new_at + d
+        old_at, new_at = old_at + len(before) + 1, new_at + len(after) + 1
+
+
+def _spelled(text: str, style: Style) -> str:
+    spellings = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\"}
+    spellings[style.quote] = f"\\{style.quote}"
+    spellings |= {"%": "%%"} if style.has_specifiers else {}
+    spellings |= {"{": "{{", "}": "}}"} if style.has_fields else {}
+    return "".join(
+        spellings.get(c) or (f"\\{ord(c) & 0xFF:03o}" if c < " " or is_raw_byte(c) else c)
+        for c in text
+    )
