@@ -8,6 +8,7 @@ from letterproof.channels.registry import channel_of
 from letterproof.judge.difference import dialogue_before
 from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import judge, standing
+from letterproof.languages.exceptions import uncaught_in
 from letterproof.model.assignment import Suite
 from letterproof.model.recording import Match
 from letterproof.model.results import CaseResult, ProgramResult, Verdict
@@ -122,7 +123,13 @@ class _Search:
             return standing(expected, self._leniency, index, output)
 
         recording = play(self._host, self._program, expected.script, expectation)
-        case = judge(expected, recording, self._program.limits, self._leniency)
+        case = judge(
+            expected,
+            recording,
+            self._program.limits,
+            self._leniency,
+            uncaught_in(recording, self._program),
+        )
         self._budget -= _COST_OF_A_LIMIT * (case.verdict in _SLOW)
         if not case.failed or case.verdict is Verdict.ERROR:
             return False

@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 from letterproof.languages.facts import Facts
 from letterproof.languages.findings import CannotCheck, Finding, Place
 from letterproof.languages.packing import Packed
+from letterproof.languages.traces import Trace
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.recording import Recording
+from letterproof.model.results import Build
+from letterproof.model.transcript import Script
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
@@ -77,6 +80,12 @@ class Language(ABC):
         """Raises InputError if the instructor's own source would fail every build."""
         return
 
+    def syntax_error(
+        self, host: Host, assignment: Assignment, run: Command, sources: Files
+    ) -> Build | None:
+        """For source that runs as it is: a failed build, if no run could get past it."""
+        return None
+
     # Running
 
     @abstractmethod
@@ -117,9 +126,25 @@ class Language(ABC):
         """The same program, made to say where it crashes."""
         return None
 
-    def crash_site(self, subject: "Subject", replay: Recording, signal_name: str) -> str | None:
-        """A sentence, from a run of the program that `for_crashes` gave."""
+    def crash_site(
+        self, subject: "Subject", replay: Recording, signal_name: str
+    ) -> tuple[Place, str] | None:
+        """A place and a sentence, from a run of the program that `for_crashes` gave."""
         return None
+
+    def uncaught(self, text: str, program: Program) -> Trace | None:
+        """The exception that ended the program, from the last that it printed. Runs nothing."""
+        return None
+
+    def memory_errors(
+        self, subject: "Subject", scripts: Sequence[Script]
+    ) -> Iterator[list[Finding]]:
+        """What each script shows, or CannotCheck. A runtime that manages memory allows none."""
+        return iter(())
+
+    def asks_for_leak_check(self, assignment: Assignment) -> bool:
+        """Whether the instructor's build has a leak check, which `launch` must turn off."""
+        return False
 
     def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
         """A read that goes on past the end of its line, as a place and a sentence about it."""

@@ -54,8 +54,8 @@ def prepare(host: Host, assignment: Assignment, submission: Submission) -> Prepa
     if not run or run[0] in _NEED_THE_USUAL_BUILD:
         return _by_a_usual_build(host, assignment, sources)
     if (target := _target(run)) and target not in sources:
-        return _as_a_project(host, assignment, sources) or _unbuilt(assignment, sources, run)
-    return _unbuilt(assignment, sources, run)
+        return _as_a_project(host, assignment, sources) or _unbuilt(host, assignment, sources, run)
+    return _unbuilt(host, assignment, sources, run)
 
 
 def rebuild(
@@ -108,7 +108,7 @@ def _by_a_usual_build(host: Host, assignment: Assignment, sources: Files) -> Pre
         raise UnclearSubmission(_NO_SOURCE)
     if not (command := language.usual_build(names)):
         run = assignment.run or language.entry_point(assignment, sources, sources)
-        return _unbuilt(assignment, sources, run)
+        return _unbuilt(host, assignment, sources, run)
     prepared = _prepared(host, assignment, sources, command)
     if prepared.program:
         return prepared
@@ -132,7 +132,7 @@ def _as_a_project(host: Host, assignment: Assignment, sources: Files) -> Prepare
     return None
 
 
-def _unbuilt(assignment: Assignment, sources: Files, run: Command) -> Prepared:
+def _unbuilt(host: Host, assignment: Assignment, sources: Files, run: Command) -> Prepared:
     target = _target(run)
     for name in filter(None, [target, *(w for w in run[1:] if w.endswith(SOURCE_SUFFIXES))]):
         if not os.path.isabs(name) and os.path.normpath(name) not in sources:
@@ -140,6 +140,8 @@ def _unbuilt(assignment: Assignment, sources: Files, run: Command) -> Prepared:
     sources = _with_executable(sources, target)
     language = language_run_by(run) or language_of(run) or language_of(sources)
     name = language.facts.name if language else ""
+    if language and (failed := language.syntax_error(host, assignment, run, sources)):
+        return Prepared(None, failed, sources=sources, language=name, run_command=run)
     program = program_for(run, assignment, sources)
     return Prepared(program, sources=sources, language=name, run_command=run)
 

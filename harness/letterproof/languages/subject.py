@@ -32,3 +32,7 @@ class Subject:
         path = os.path.normpath(path).removeprefix(f"{self.host.seen_as(self.host.work)}/")
         guesses = (*(each.file(path) for each in self.prepared.compilations), path)
         return next((name for name in guesses if name in self.prepared.sources), path)
+
+    def own_file(self, path: str) -> str | None:
+        """The same, if the file is the student's."""
+        return name if (name := self.file_at(path)) in self.own else None

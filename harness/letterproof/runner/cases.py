@@ -1,10 +1,11 @@
 """Playing and judging a program's cases."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from letterproof.judge.causes import with_causes
 from letterproof.judge.verdict import case_result, judge
 from letterproof.languages.commands import own_command, program_for
+from letterproof.languages.exceptions import uncaught_in
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
@@ -48,14 +49,19 @@ def is_the_reference(suite: Suite, command: Command) -> bool:
 
 
 def run_case(
-    runner: Runner, program: Program, transcript: Transcript, leniency: Leniency = ()
+    runner: Runner,
+    program: Program,
+    transcript: Transcript,
+    leniency: Leniency = (),
+    provided: Collection[str] = (),
 ) -> CaseResult:
     """Play one case, or recall it, and judge it."""
     try:
         recording = runner.record(program, transcript, leniency)
     except HarnessError as error:
         return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
-    result = judge(transcript, recording, program.limits, leniency)
+    uncaught = uncaught_in(recording, program, provided)
+    result = judge(transcript, recording, program.limits, leniency, uncaught)
     return with_causes(result, transcript, recording)
 
 
@@ -72,6 +78,6 @@ def run_cases(
             reason = f"Not run after {counted(timeouts, 'timeout')}."
             yield case_result(transcript, Verdict.SKIPPED, reason)
         else:
-            result = run_case(runner, program, transcript, leniency)
+            result = run_case(runner, program, transcript, leniency, suite.assignment.provide)
             timeouts += result.verdict is Verdict.TIMEOUT
             yield result

@@ -10,7 +10,8 @@ from letterproof.languages.building import build
 from letterproof.languages.c import builds
 from letterproof.languages.c.compilers import is_compiler, meaning_options
 from letterproof.languages.c.crashes.blame import explain
-from letterproof.languages.c.crashes.rebuilding import sanitized
+from letterproof.languages.c.crashes.memory_errors import memory_errors
+from letterproof.languages.c.crashes.rebuilding import for_crashes
 from letterproof.languages.c.crashes.sanitizer_reports import reports_in
 from letterproof.languages.c.facts import FACTS
 from letterproof.languages.c.rules.authorship import Authorship
@@ -30,6 +31,7 @@ from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.text import decode
+from letterproof.model.transcript import Script
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
@@ -39,7 +41,11 @@ if TYPE_CHECKING:
     from letterproof.languages.packing import Packed
 
 # The leak checker needs ptrace, which the sandbox refuses.
-_SANITIZER_OPTIONS = "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0"
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0",
+    "LSAN_OPTIONS": "detect_leaks=0",
+}
+_LEAK_CHECK = re.compile(r"(?m)^[^#\n]*-fsanitize=[\w,-]*(address|leak)")
 _FIT_FOR_A_TRIAL = ("-std", "--", "-ansi", "-pedantic", "-W", "-f", "-O", "-l", "-m")
 _SCANF_ENDING_IN_SPACE = re.compile(
     r'\b(?:scanf\s*\(|fscanf\s*\(\s*stdin\s*,)\s*("(?:\\.|[^"\\\n]){1,60}?(?:\\[nt]| )")\s*[,)]'
@@ -106,9 +112,9 @@ class C(Language):
 
     def launch(self, program: Program, assignment: Assignment) -> Program:
         binaries = (file.content for file in program.files.values() if file.executable)
-        if any(re.search(rb"__[atm]san_init\0", binary) for binary in binaries):
+        if any(re.search(rb"__[almt]san_init\0", binary) for binary in binaries):
             limits = replace(program.limits, sanitized=True)
-            environment = {**program.environment, "ASAN_OPTIONS": _SANITIZER_OPTIONS}
+            environment = {**program.environment, **_SANITIZER_OPTIONS}
             program = replace(program, limits=limits, environment=environment)
         return replace(program, staging=staging_for(assignment))
 
@@ -116,15 +122,23 @@ class C(Language):
         return preloaded(program)
 
     def for_crashes(self, subject: Subject) -> Program | None:
-        return sanitized(subject)
+        return for_crashes(subject)
 
-    def crash_site(self, subject: Subject, replay: Recording, signal_name: str) -> str | None:
-        def own_file(path: str) -> str | None:
-            return name if (name := subject.file_at(path)) in subject.own else None
-
+    def crash_site(
+        self, subject: Subject, replay: Recording, signal_name: str
+    ) -> tuple[Place, str] | None:
         output = decode(b"".join((*replay.replies, replay.stderr)))
-        reports, crashed = reports_in(output, own_file), replay.ending is Ending.SIGNALLED
+        reports, crashed = reports_in(output, subject.own_file), replay.ending is Ending.SIGNALLED
         return explain(reports, output, signal_name, subject.prepared.sources, crashed=crashed)
+
+    def memory_errors(self, subject: Subject, scripts: Sequence[Script]) -> Iterator[list[Finding]]:
+        return memory_errors(subject, scripts)
+
+    def asks_for_leak_check(self, assignment: Assignment) -> bool:
+        scripts = (
+            decode(f.content) for name, f in assignment.provide.items() if is_project_file(name)
+        )
+        return any(map(_LEAK_CHECK.search, (*assignment.build, *scripts)))
 
     def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
         for name in (name for name in sources if name.endswith(FACTS.suffixes)):

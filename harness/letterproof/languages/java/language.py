@@ -23,10 +23,12 @@ from letterproof.languages.java.class_path import with_class_path
 from letterproof.languages.java.facts import FACTS
 from letterproof.languages.java.renaming import with_class_renamed
 from letterproof.languages.java.rules import JavaInspector
+from letterproof.languages.java.stack_traces import uncaught
 from letterproof.languages.java.world import with_agent
 from letterproof.languages.language import Language
 from letterproof.languages.staging import staging_for
 from letterproof.languages.subject import Subject
+from letterproof.languages.traces import Trace
 from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
@@ -113,6 +115,9 @@ class Java(Language):
         from letterproof.languages.java.packing import packed
 
         return packed(subject)
+
+    def uncaught(self, text: str, program: Program) -> Trace | None:
+        return uncaught(text, program)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

@@ -12,17 +12,22 @@ from letterproof.languages.commands import as_argument, sources
 from letterproof.languages.entry_points import names_in_play
 from letterproof.languages.findings import CannotCheck, Finding
 from letterproof.languages.language import Inspector, Language
+from letterproof.languages.python.compiling import syntax_error
 from letterproof.languages.python.entry_point import main_file
 from letterproof.languages.python.facts import FACTS
 from letterproof.languages.python.forbidden import forbidden_uses
 from letterproof.languages.python.global_variables import python_globals
 from letterproof.languages.python.syntax import parse
+from letterproof.languages.python.tracebacks import uncaught
 from letterproof.languages.python.world import hooked
 from letterproof.languages.subject import Subject
 from letterproof.languages.tools import run_tool, succeeded
+from letterproof.languages.traces import Trace
 from letterproof.model.assignment import Assignment, Command, Files
+from letterproof.model.results import Build
 from letterproof.model.text import decode
 from letterproof.model.world import World
+from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
@@ -78,6 +83,11 @@ class Python(Language):
         except SyntaxError:  # it declares an encoding that does not exist
             return False
 
+    def syntax_error(
+        self, host: Host, assignment: Assignment, run: Command, sources: Files
+    ) -> Build | None:
+        return syntax_error(host, run, sources, assignment.provide) if self.runs(run) else None
+
     def entry_point(self, assignment: Assignment, sources: Files, built: Files) -> Command:
         names = [n for n in names_in_play(assignment, sources) if n.endswith(FACTS.suffixes)]
         main = main_file({name: sources[name] for name in names}, assignment.provide)
@@ -96,6 +106,9 @@ class Python(Language):
         from letterproof.languages.python.packing import packed
 
         return packed(subject)
+
+    def uncaught(self, text: str, program: Program) -> Trace | None:
+        return uncaught(text, program)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR

@@ -31,12 +31,17 @@ def check_rules(
     )
 
 
+def unchecked(kind: RuleKind, reason: str) -> RuleResult:
+    """Neither a pass nor a broken rule."""
+    message = f"This rule could not be checked: {reason}."
+    return RuleResult(kind.value, False, inert(message), checked=False)
+
+
 def _result(rule: Rule, inspector: Inspector, submission: Submission) -> RuleResult:
     try:
         message = _complaint(rule, inspector, submission)
     except CannotCheck as reason:
-        message = f"This rule could not be checked: {reason}."
-        return RuleResult(rule.kind.value, False, inert(message), checked=False)
+        return unchecked(rule.kind, str(reason))
     return RuleResult(rule.kind.value, not message, inert(message))
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from letterproof.languages.c.crashes.sanitizer_reports import Frame, Report
+from letterproof.languages.comments import without_comments
+from letterproof.languages.findings import Place
 from letterproof.model.assignment import Files
 from letterproof.model.text import decode, shorten
 
@@ -15,16 +17,27 @@ _SIGNALS = {
     "SIGABRT": ("ABRT",),
     "SIGILL": ("ILL",),
 }
+# Not stack-overflow, since the sanitizer's own frames are larger.
+_MEMORY_ERRORS = (
+    ("leak", "allocates memory that it never frees"),
+    ("stack-use-after", "uses a variable after the end of its block"),
+    ("alloc-dealloc-mismatch", "mixes up free, delete and delete[]"),
+    ("new-delete-type-mismatch", "deletes an object as another type, with no virtual destructor"),
+    (r"\w+-param-overlap", "copies between blocks of memory that overlap"),
+    ("negative-size-param", "gives a function a negative size"),
+    ("SEGV|BUS|unknown-crash", "uses an invalid address"),
+)
 _FIRST_PAGE = 4096
 _NEAR_THE_CODE = 1 << 24  # constants are mapped beside it
 _RECURSIVE_FRAMES = 20
+_NUMBER_TYPE = r"(?:int|long|short|unsigned|char|float|double|size_t|u?int\d+_t)"
 _USES_A_FILE = re.compile(r"(\b|_)(f(scanf|printf|gets|getc|puts|putc|read|write|close|eof))$")
 
 
 def explain(
     reports: Sequence[Report], output: str, signal_name: str, sources: Files, *, crashed: bool
-) -> str | None:
-    """`crashed` says whether the replay did too."""
+) -> tuple[Place, str] | None:
+    """A place and a sentence about it. `crashed` says whether the replay did too."""
     if signal_name not in _SIGNALS:
         return None
     placed = [report for report in reports if report.site]
@@ -38,8 +51,8 @@ def explain(
         return None
     if last and last.site and last.text.startswith(_SIGNALS[signal_name]):
         same_line = [report for report in placed if report.site == last.site]
-        if sentence := _fatal(last, same_line, output, sources):
-            return sentence
+        if site := _fatal(last, same_line, output, sources):
+            return site
     if signal_name in ("SIGFPE", "SIGILL"):
         return None
     # Damaged memory crashes a program later, or under a sanitizer not at all.
@@ -47,19 +60,28 @@ def explain(
         if not report.fatal and (report.writes or "use-after-free" in report.heading):
             same_line = [other for other in placed if other.site == report.site]
             if cause := _bad_access(same_line):
-                return f"The likely cause is at {_place(report.own[0])}, where the program {cause}."
+                return _site(report.own[0], "The likely cause is", f"the program {cause}")
     return None
 
 
-def _place(frame: Frame) -> str:
-    return f"line {frame.line} of {frame.file}"
+def memory_error(report: Report) -> str | None:
+    """What the program does wrong, if this report shows a misuse of memory."""
+    kinds = (what for pattern, what in _MEMORY_ERRORS if re.match(pattern, report.heading))
+    return _bad_free(report) or _bad_access([report]) or next(kinds, None)
 
 
-def _crashed_at(frame: Frame, cause: str) -> str:
-    return f"It crashed at {_place(frame)}, where it {cause}."
+def _site(frame: Frame, opening: str, cause: str) -> tuple[Place, str]:
+    sentence = f"{opening} at line {frame.line} of {frame.file}, where {cause}."
+    return Place(frame.file, frame.line), sentence
 
 
-def _fatal(last: Report, same_line: Sequence[Report], output: str, sources: Files) -> str | None:
+def _crashed_at(frame: Frame, cause: str) -> tuple[Place, str]:
+    return _site(frame, "It crashed", f"it {cause}")
+
+
+def _fatal(
+    last: Report, same_line: Sequence[Report], output: str, sources: Files
+) -> tuple[Place, str] | None:
     frame = last.own[0]
     cause: str | None
     if last.text.startswith("FPE"):
@@ -142,4 +164,23 @@ def _bad_address(last: Report, same_line: Sequence[Report], sources: Files) -> s
 def _lacks_ampersand(frame: Frame, sources: Files) -> bool:
     lines = decode(sources[frame.file].content).split("\n")[frame.line - 1 : frame.line + 3]
     call = " ".join(lines)[:1000].partition("scanf")[2].partition(";")[0]
-    return len(re.findall(r"%\d*[hlL]*[cdefgiux]", call)) > len(re.findall(r",\s*&", call))
+    formats, _, arguments = call.rpartition('"')
+    kinds = re.findall(r"%\d*[hlL]*([a-z\[])", formats.replace("%%", ""))
+    values = (
+        a for kind, a in zip(kinds, arguments.split(",")[1:], strict=False) if kind not in "s["
+    )
+    return any(_is_a_number(value, frame, sources) for value in values)
+
+
+def _is_a_number(argument: str, frame: Frame, sources: Files) -> bool:
+    """As far as its nearest declaration shows. A pointer needs a target, not an ampersand."""
+    path = re.fullmatch(r"\s*(?:[\w\[\]]+(?:\.|->))*(\w+)((?:\[[^\]]*\])*)\s*(?:\).*)?", argument)
+    if not path:
+        return argument.strip().startswith("*")
+    code = without_comments(decode(sources[frame.file].content), keep_literals=False)
+    above = "\n".join(code.split("\n")[: frame.line])
+    declared = rf"\b{_NUMBER_TYPE}\b(?:[^;(){{}}\n]*,)?([\s*]*)\b{path[1]}\b((?:\[[^\]]*\])*)"
+    *_, nearest = None, *re.finditer(declared, above)
+    if not nearest:
+        return False
+    return nearest[1].count("*") + nearest[2].count("[") == path[2].count("[")

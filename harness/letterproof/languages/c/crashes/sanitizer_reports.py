@@ -23,6 +23,11 @@ class Report:
     text: str  # from the name of the error on
     own: tuple[Frame, ...]  # in the student's files, innermost first
     called: tuple[str, ...]  # the functions entered from the first of those, innermost first
+    paths: tuple[str, ...]  # of every frame that has a line
+
+    @property
+    def is_leak(self) -> bool:
+        return self.heading == "leak"
 
     @property
     def heading(self) -> str:
@@ -49,11 +54,13 @@ def reports_in(output: str, own_file: Callable[[str], str | None]) -> list[Repor
 def _report(text: str, own_file: Callable[[str], str | None]) -> Report:
     own: list[Frame] = []
     called: list[str] = []
+    paths: list[str] = []
     for index, (number, address, line, path, function) in enumerate(_FRAME.findall(text)):
         if index and number == "0":  # a second stack says where the memory came from
             break
+        paths += [path] * bool(int(line))
         if int(line) and (file := own_file(path)):
             own.append(Frame(file, int(line), function, int(address, 16)))
         elif not own:
             called.append(function)
-    return Report(text, tuple(own), tuple(called))
+    return Report(text, tuple(own), tuple(called), tuple(paths))
