@@ -19,6 +19,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
+    from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.subject import Subject
 
@@ -149,6 +150,10 @@ class Language(ABC):
     def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
         """A read that goes on past the end of its line, as a place and a sentence about it."""
         return None
+
+    def literals(self, source: str) -> Iterator["Literal"]:
+        """The string and character literals of one file, in order."""
+        return iter(())
 
     # Mutating
 

@@ -37,6 +37,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
+    from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
 
@@ -158,6 +159,11 @@ class C(Language):
         from letterproof.languages.c.packing import packed
 
         return packed(subject)
+
+    def literals(self, source: str) -> Iterator["Literal"]:
+        from letterproof.languages.c.literals import literals  # its lexer is slow to import
+
+        return literals(source)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.c.mutation import GRAMMAR

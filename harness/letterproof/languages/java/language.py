@@ -35,6 +35,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
+    from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
 
@@ -118,6 +119,11 @@ class Java(Language):
 
     def uncaught(self, text: str, program: Program) -> Trace | None:
         return uncaught(text, program)
+
+    def literals(self, source: str) -> Iterator["Literal"]:
+        from letterproof.languages.java.literals import literals  # its lexer is slow to import
+
+        return literals(source)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import tokenize
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from letterproof.languages.c.language import LANGUAGE as C
@@ -31,6 +31,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 if TYPE_CHECKING:
+    from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
 
@@ -109,6 +110,11 @@ class Python(Language):
 
     def uncaught(self, text: str, program: Program) -> Trace | None:
         return uncaught(text, program)
+
+    def literals(self, source: str) -> Iterator["Literal"]:
+        from letterproof.languages.python.literals import literals
+
+        return literals(source)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR
