@@ -61,6 +61,7 @@ def java(body, more=""):
         ("try:\n    int('x')\nexcept ValueError:\n    {}[1]", "KeyError", 7, "dictionary"),
         ("class Odd(Exception): pass\nraise Odd", "Odd", 5, "with Odd."),
         ("import atexit\natexit.register(id, 1)\nassert 0", "AssertionError", 6, "assert"),
+        ("sys.stderr.write('note\\n' * 30000)\n1 % 0", "ZeroDivisionError", 5, "by zero"),
         ("import nowhere", "ModuleNotFoundError", 4, "nor handed in"),
         (GUARDED.format("KeyError", "exit(1)"), "ZeroDivisionError", 6, "divides by zero"),
         (GUARDED.format("Exception", "raise"), "ZeroDivisionError", 6, "divides by zero"),

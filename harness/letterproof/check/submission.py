@@ -7,6 +7,7 @@ from pathlib import Path
 from letterproof.check.file_names import unlisted
 from letterproof.check.intake import load_submission, share_of
 from letterproof.check.ledger import scored
+from letterproof.check.memory_rule import with_memory_rule
 from letterproof.check.own import OwnProgram, own_program
 from letterproof.check.pardons import pardoned
 from letterproof.check.secrets import require_no_server, view_for
@@ -146,8 +147,9 @@ def _build_and_run(
     def explained(judged: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
         return unified(diagnosed(runner, suite, prepared, judged), suite, name)
 
+    result = with_memory_rule(runner, suite, prepared, replace(result, cases=tuple(cases)))
     result = replace(
-        result, cases=pardoned(runner, suite, prepared.program, list(cases), explained)
+        result, cases=pardoned(runner, suite, prepared.program, result.cases, explained)
     )
     return _shrunk(runner, suite, prepared.program, result) if shrink else result
 
@@ -165,6 +167,7 @@ def _rules(
     rules = tuple(
         replace(rule, deduction=None)
         for rule in assignment.rules
+        if rule.kind is not RuleKind.NO_MEMORY_ERRORS  # it needs the cases
         if not (assignment.is_part and rule.kind is RuleKind.ONLY_LISTED_FILES)
     )
     if submission.executable or not rules:

@@ -16,6 +16,7 @@ class RuleKind(Enum):
     ONLY_LISTED_FILES = "only-listed-files"
     NO_WARNINGS = "no-warnings"
     FORBIDDEN_FUNCTIONS = "forbidden-functions"
+    NO_MEMORY_ERRORS = "no-memory-errors"
 
 
 @dataclass(frozen=True)

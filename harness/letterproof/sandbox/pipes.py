@@ -7,11 +7,11 @@ import sys
 import termios
 from contextlib import ExitStack
 
-from letterproof.model.recording import Ending, Recording
+from letterproof.model.recording import KEPT_STDERR, Ending, Recording
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
-_KEPT_STDERR = 64 * 1024
+_FIRST_ERRORS = 4096
 _CHUNK = 65536
 
 
@@ -46,7 +46,9 @@ def play_on_pipes(host: Host, program: Program, typed: bytes, *, merge: bool = F
                 ended = run.ending
                 printed, complained = stdout.read(_CHUNK) or b"", stderr.read(_CHUNK) or b""
                 output += printed
-                errors += complained[: _KEPT_STDERR - len(errors)]
+                errors += complained
+                if len(errors) > KEPT_STDERR:  # the end stays, since it may say why it ended
+                    del errors[_FIRST_ERRORS : _FIRST_ERRORS - KEPT_STDERR]
                 if len(output) > run.limits.output:
                     run.stop(Ending.OUTPUT_LIMIT)
                     return Recording(
