@@ -107,3 +107,8 @@ def test_a_part_may_set_its_own_price():
 def test_cases_of_one_name_in_two_parts_are_told_apart():
     names = [case.name for case in load(**{"sum/small/case.yaml": CASE}).transcripts]
     assert names == ["poem: case", "two", "sum: case", "one"]
+
+
+def test_a_pattern_matches_however_its_accents_are_spelled():
+    group = in_sum("  - {name: Summer, cases: [\u00e9t\u00e9], points: 1}")
+    assert load(**group, **{"sum/e\u0301te\u0301/case.yaml": CASE}).assignment.points == 31

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 
 class Scoring(Enum):
@@ -45,7 +46,8 @@ class Group:
 
 def names_file(pattern: str, file: str) -> bool:
     """A pattern may leave out the file's extension, or name a folder that holds it."""
-    path = PurePosixPath(file)
+    # macOS spells an accent in a file's name as two characters.
+    pattern, path = normalize("NFC", pattern), PurePosixPath(normalize("NFC", file))
     names = map(str, (path, path.with_suffix(""), *path.parents))
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
