@@ -1,9 +1,12 @@
 """`seed`, `clock` and `sleep: skip`, in each language."""
 
+import json
 import pickle
 import random
+import shutil
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -21,7 +24,9 @@ from support import check_json, cli, dialogue, need, suite_of, write
 
 NOON = 1798804800  # 2027-01-01 12:00:00 UTC
 SKIP = Sleep.SKIP
+PYTHON = sys.executable
 C = r"""
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +43,8 @@ int main(int argc, char **argv) {
     IF("clock") srand(clock());
     IF("micro") { gettimeofday(&day, NULL); srand(day.tv_usec); }
     IF("nano") { clock_gettime(CLOCK_MONOTONIC, &fine); srand(fine.tv_nsec); }
+    IF("file") { unsigned n; fread(&n, 4, 1, fopen("/dev/urandom", "rb")); srand(n); }
+    IF("device") { unsigned n; read(open("/dev/random", O_RDONLY), &n, 4); srand(n); }
     IF("stated") { time(NULL); getpid(); srand(42); }
     IF("48") { srand48(time(NULL)); return !printf("%ld", lrand48()); }
     IF("48-bare") return !printf("%ld", lrand48());
@@ -179,12 +186,15 @@ def java(host):
 
 
 def python(host, source, **settings):
-    return built(host, "main.py", source)(**settings)
+    """In this environment's Python, which has imported nothing when the hook starts."""
+    files = {"main.py": File(source.encode())}
+    program = program_for((PYTHON, "main.py"), Assignment("", Path(), **settings), files)
+    return play(host, program, Script(())).replies[0].decode().strip()
 
 
 @pytest.mark.parametrize("clock", [None, NOON])
 def test_every_way_of_seeding_rand_gives_one_game(c, clock):
-    ways = "bare", "time", "pid", "mixed", "product", "clock", "micro", "nano"
+    ways = "bare", "time", "pid", "mixed", "product", "clock", "micro", "nano", "file", "device"
     assert {way: c(way, seed=42, clock=clock) for way in ways} == dict.fromkeys(ways, c("stated"))
     assert c("time", seed=7, clock=clock) != c("stated")
     assert c("stated", seed=7, clock=clock) == c("stated")
@@ -234,6 +244,7 @@ def test_every_way_of_seeding_an_engine_gives_one_game(cpp):
         "random; random.seed(int(time.time() * 997) % 1000 + os.getpid())",
         "random; now = int(time.time())\nrandom.seed(now)",
         "random; random.seed(datetime.datetime.now().timestamp())",
+        "random; mixed = os.getpid() ^ int(time.time())\nrandom.seed(mixed)",
         "random.Random(os.urandom(8))",
         "random.Random(time.perf_counter_ns())",
         "random; uuid.uuid4(); tempfile.mkstemp()",
@@ -270,14 +281,16 @@ print(datetime.today().minute, time.localtime().tm_min)"""
     ]
 
 
-@pytest.mark.parametrize("fault", ["time.sleep('1')", "random.seed([])", "datetime.now(5)"])
+@pytest.mark.parametrize(
+    "fault",
+    ["time.sleep('1')", "time.sleep()", "random.seed(1, 2, 3)", "datetime.now(5)", "time.time(0)"],
+)
 def test_python_sees_nothing_of_the_hook(host, fault):
     source = f"""import os, random, sys, time
 from datetime import datetime
 print(sys.argv, sys.path, os.listdir(), sorted(globals()), time.sleep)
 {fault}"""
-    prints = built(host, "main.py", source)
-    assert prints(seed=1, clock=NOON, sleep=SKIP) == prints()
+    assert python(host, source, seed=1, clock=NOON, sleep=SKIP) == python(host, source)
 
 
 def test_a_students_file_with_a_librarys_name_is_left_alone(host):
@@ -302,9 +315,7 @@ def test_java_dates_and_pauses(java):
     assert java("fault", sleep=SKIP) == java("fault")
 
 
-ROLLS = (
-    "import random, time\ntime.sleep(100)\na, b = (random.randint(1, 99) for _ in 'ab')\n"
-)
+ROLLS = "import random, time\ntime.sleep(100)\na, b = (random.randint(1, 99) for _ in 'ab')\n"
 SAYS = 'print(f"You rolled {a} and {b}, which makes {a + b}.")\n'
 
 
@@ -339,6 +350,24 @@ def test_the_users_own_commands(java):
     assert cli("run", suite).stdout == rolls(3)
     suite = suite_of(dialogue(java("42") + " ", args=["bare"]), settings="seed: 42")
     assert check_json(suite, "--", "java", write("Main.java", JAVA))["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.c", "Main.java"])
+def test_both_exports_roll_the_same_dice(name, c, java, public_folder):
+    source, output = {
+        "a.py": (ROLLS + SAYS, rolls(42)),
+        "a.c": (C, c("stated")),
+        "Main.java": (JAVA, java("42") + " "),
+    }[name]
+    suite = suite_of(dialogue(output, args=["bare"], seed=42), settings="seed: 0\nsleep: skip")
+    work = write(f"autograder/submission/{name}", source)
+    cli("export", "student", suite, "--out", "course")
+    assert cli(work, program=["course/check"]).returncode == 0
+    cli("export", "gradescope", suite, "--out", "grader.zip")
+    ZipFile("grader.zip").extractall("autograder/source")
+    script = shutil.copy("autograder/source/run_autograder", "autograder")
+    assert cli(program=["bash", script]).returncode == 0
+    assert json.loads(Path("autograder/results/results.json").read_text())["score"] == 100
 
 
 @pytest.mark.parametrize(

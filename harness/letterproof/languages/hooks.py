@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 
 from letterproof.languages.machine import DROPPED_ENVIRONMENT
@@ -12,6 +13,12 @@ from letterproof.model.assignment import Command
 from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError
 from letterproof.model.files import cache_folder, write_whole
+
+
+def sources_in(package: str, folder: str) -> dict[str, bytes]:
+    """The files of one of our own folders."""
+    found = files(package).joinpath(folder).iterdir()
+    return dict(sorted((each.name, each.read_bytes()) for each in found if each.is_file()))
 
 
 def compiled_hook(
@@ -29,7 +36,7 @@ def compiled_hook(
             Path(folder, file).write_bytes(content)
         environment = {n: v for n, v in os.environ.items() if n not in DROPPED_ENVIRONMENT}
         done = subprocess.run(
-            (*command, *sources), cwd=folder, env=environment, capture_output=True, check=False
+            command, cwd=folder, env=environment, capture_output=True, check=False
         )
         if done.returncode:
             raise HarnessError(

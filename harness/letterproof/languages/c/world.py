@@ -1,12 +1,11 @@
-"""The dice, clocks and pauses of a compiled program: world.c, preloaded."""
+"""The dice, clocks and pauses of a compiled program: the library in preloaded/."""
 
 import shutil
 import sys
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 
-from letterproof.languages.hooks import compiled_hook
+from letterproof.languages.hooks import compiled_hook, sources_in
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox.program import Program
 
@@ -33,7 +32,7 @@ def _compiler() -> str:
 
 @cache
 def _library() -> bytes:
-    source = files("letterproof.languages.c").joinpath("world.c").read_bytes()
+    sources = sources_in("letterproof.languages.c", "preloaded")
     options = ("-shared", "-fPIC", "-s", "-U_FORTIFY_SOURCE", "-Wl,--no-as-needed", "-ldl")
-    command = (_compiler(), *options, "-o", "world.so")
-    return compiled_hook(command, {"world.c": source}, lambda at: (at / "world.so").read_bytes())
+    command = (_compiler(), *options, "world.c", "-o", "world.so")
+    return compiled_hook(command, sources, lambda at: (at / "world.so").read_bytes())

@@ -5,15 +5,12 @@ import shutil
 import zipfile
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
-from letterproof.languages.hooks import compiled_hook
+from letterproof.languages.hooks import compiled_hook, sources_in
 from letterproof.model.assignment import File
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox.program import HIDDEN, Program
-
-_SOURCES = ("Agent.java", "Rewrite.java", "Dice.java", "Time.java")
 
 
 def with_agent(program: Program) -> Program:
@@ -29,11 +26,10 @@ def _agent(java: str) -> File:
     beside = Path(shutil.which(java) or java).resolve().with_name("javac")
     if not (javac := shutil.which(beside) or shutil.which("javac")):
         raise HarnessError('"seed", "clock" and "sleep" need javac', "Install a JDK.")
-    folder = files("letterproof.languages.java").joinpath("agent")
-    sources = {name: folder.joinpath(name).read_bytes() for name in _SOURCES}
+    sources = sources_in("letterproof.languages.java", "agent")
     # Joining strings in the newer way would add to every start.
     command = (str(javac), "--release", "11", "-XDstringConcat=inline", "-proc:none", "-d", ".")
-    return File(compiled_hook(command, sources, _jar))
+    return File(compiled_hook((*command, *sources), sources, _jar))
 
 
 def _jar(folder: Path) -> bytes:

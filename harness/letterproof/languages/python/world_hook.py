@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 _SECOND = 10**9
 _PATIENCE = 10_000  # looks at the clock with no pause, after which it is a busy wait
+_NO_PROCESS = 5_000_000  # above every real id
+_SMALL = 100_000  # no clock reads less, and people state such seeds
+_USES_PROCESSES = {"kill", "killpg", "fork", "getppid", "Process"}
 _STEADY_CLOCKS = ("monotonic", "perf_counter", "process_time", "thread_time")
 _LIBRARY = os.path.dirname(os.__file__)
 
@@ -49,12 +52,17 @@ def _without_ours(error: BaseException) -> Any:
     return error.__traceback__
 
 
-def _unseen(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Leaves no frame in a traceback."""
+def _unseen(function: Callable[..., Any], real: Any = None) -> Callable[..., Any]:
+    """Leaves no frame in a traceback. Wrong arguments are refused in the real one's words."""
 
     def call(*arguments: Any, **named: Any) -> Any:
         try:
-            return function(*arguments, **named)
+            try:
+                return function(*arguments, **named)
+            except (TypeError, ValueError):
+                if not real:
+                    raise
+            return real(*arguments, **named)
         except BaseException as error:
             _without_ours(error)
             raise
@@ -65,7 +73,7 @@ def _unseen(function: Callable[..., Any]) -> Callable[..., Any]:
 def _replace(module: Any, name: str, function: Callable[..., Any]) -> None:
     # Like the built-in that it replaces, this does not become a method when put in a class.
     real = getattr(module, name)
-    members = {"__call__": staticmethod(_unseen(function)), "__repr__": lambda _: repr(real)}
+    members = {"__call__": staticmethod(_unseen(function, real)), "__repr__": lambda _: repr(real)}
     setattr(module, name, type(type(real).__name__, (), {**members, "__name__": name})())
 
 
@@ -130,7 +138,7 @@ class _Clock:
         def read() -> int:
             if _is_library(_caller()):  # it times a real wait
                 return int(real())
-            return self._moved_on((self._start or 0) * 1000 if self._is_seeded else real())
+            return self._moved_on((self._start or 0) * 10**6 if self._is_seeded else real())
 
         _replace(time, f"{name}_ns", lambda: self.give(read()))
         _replace(time, name, lambda: self.give(read() / _SECOND))
@@ -152,10 +160,13 @@ class _Clock:
             return now(kind, module.timezone.utc).replace(tzinfo=None)
 
         # A subclass would show in repr() and type(), so the built-in class itself is changed.
-        methods = gc.get_referents(module.datetime.__dict__)[0]
-        methods.update(now=classmethod(_unseen(now)), utcnow=classmethod(_unseen(utcnow)))
-        today = classmethod(_unseen(lambda kind: kind.fromtimestamp(self._seconds())))
-        gc.get_referents(module.date.__dict__)[0]["today"] = today
+        for kind, name, method in (
+            (module.datetime, "now", now),
+            (module.datetime, "utcnow", utcnow),
+            (module.date, "today", lambda kind: kind.fromtimestamp(self._seconds())),
+        ):
+            methods = gc.get_referents(kind.__dict__)[0]
+            methods[name] = classmethod(_unseen(method, methods[name]))
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
 
     def _now(self) -> int:
@@ -194,16 +205,23 @@ class _Clock:
         frame = _caller()
         while frame.f_back and (_is_library(frame) or frame.f_globals is globals()):
             frame = frame.f_back
-        stated = [each for each in frame.f_code.co_consts if type(each) is type(seed)]
-        forms = [*self._given, *map(str, self._given)]
-        for value in (each for each in list(self._given) if isinstance(each, (int, float))):
-            counts = [int(value * unit) for unit in (1, 10**3, 10**6, _SECOND)]
-            forms += counts + [count % 2**32 for count in counts]
-        on_that_line = self._given_at == (frame.f_code, frame.f_lineno)
-        if seed in stated or not (on_that_line or seed in forms):
+        if any(type(each) is type(seed) and each == seed for each in frame.f_code.co_consts):
+            return False
+        if self._given_at != (frame.f_code, frame.f_lineno) and not self._resembles(seed):
             return False
         self._is_timing = self._moved != 0
         return True
+
+    def _resembles(self, seed: Any) -> bool:
+        given = list(self._given)
+        if not isinstance(seed, int):
+            return seed in given or (isinstance(seed, str) and seed in map(str, given))
+        if seed < _SMALL:
+            return False
+        numbers = (each for each in given if isinstance(each, (int, float)))
+        counts = {int(each * unit) for each in numbers for unit in (1, 10**3, 10**6, _SECOND)}
+        counts |= {count % 2**32 for count in counts}
+        return any(seed ^ other in counts or seed - other in counts for other in (0, *counts))
 
 
 class _Dice:
@@ -216,12 +234,19 @@ class _Dice:
     def install_system(self) -> None:
         # Not the stream: making an id must not change the next roll.
         core, getpid = __import__("_random").Random(self._seed + 2**32), os.getpid
+        first = getpid()
 
         def urandom(size: int) -> Any:
             return self._clock.give(core.getrandbits(8 * size).to_bytes(size, "little"))
 
+        def our_pid() -> Any:
+            frame = _caller()
+            if _is_library(frame) or not _USES_PROCESSES.isdisjoint(frame.f_code.co_names):
+                return self._clock.give(getpid())
+            return self._clock.give(_NO_PROCESS + getpid() - first + self._seed % 10**6)
+
         _replace(os, "urandom", urandom)
-        _replace(os, "getpid", lambda: self._clock.give(getpid()))
+        _replace(os, "getpid", our_pid)
 
     def install(self, module: Any) -> None:
         core, main, real_seed = module.Random.__base__, module._inst, module.Random.seed
@@ -253,8 +278,8 @@ class _Dice:
                 vars(generator).update({name: draws[name] for name in own})
             return None
 
-        module.Random.seed = _unseen(seed)
-        module.seed = main.seed
+        module.Random.seed = _unseen(seed, real_seed)
+        module.seed, module._urandom = main.seed, os.urandom
         for name, draw in draws.items():
             setattr(module.SystemRandom, name, staticmethod(draw))
 

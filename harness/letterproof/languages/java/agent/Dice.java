@@ -68,7 +68,13 @@ public class Dice extends Random {
 
     public int nextInt(int least, int bound) {
         if (least >= bound) throw refusal("bound must be greater than origin");
-        return ints(1, least, bound).sum();
+        int size = bound - least, most = size - 1;
+        if (size < 0) return ints(1, least, bound).sum();
+        if ((size & most) == 0) return least + (nextInt() & most);
+        while (true) { // by hand for this common one, since a stream is slow to start
+            int drawn = nextInt() >>> 1;
+            if (drawn + most - drawn % size >= 0) return least + drawn % size;
+        }
     }
 
     public long nextLong(long least, long bound) {

@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 public final class Time {
     private static final long MILLISECOND = 1_000_000, SECOND = 1000 * MILLISECOND;
     private static final int PATIENCE = 10_000; // looks with no pause, after which it is a busy wait
+    private static final int NO_PROCESS = 5_000_000; // above every real id
     private static final long[] GIVEN = new long[16];
     private static int givenCount;
     private static long moved, looks; // nanoseconds; and a count since the last pause
@@ -59,7 +60,7 @@ public final class Time {
 
     public static long ProcessHandle_pid(ProcessHandle process) {
         boolean isOurs = Agent.seed >= 0 && process.equals(ProcessHandle.current());
-        return isOurs ? give(100_000 + Agent.start % 900_000) : process.pid();
+        return isOurs ? give(NO_PROCESS + Agent.start % 1_000_000) : process.pid();
     }
 
     public static void Thread_sleep(long millis, int nanos) throws InterruptedException {

@@ -1,0 +1,136 @@
+/* Part of world.c: clocks and pauses. */
+
+static int is_calendar(clockid_t id) { return id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE; }
+
+static struct timespec look(clockid_t id, int own)
+{
+    struct timespec now = {0};
+    /* The kernel times a thread's waits, by deadlines that come from the steady clock. */
+    int is_ours = is_calendar(id) ? own || has_clock : own && !has_threads;
+    int is_pinned = is_ours && (seed >= 0 || (has_clock && is_calendar(id)));
+    if (!is_pinned)
+        syscall(SYS_clock_gettime, id, &now);
+    else if (is_calendar(id))
+        now.tv_sec = start;
+    else
+        now = (struct timespec){chance / SECOND, chance % SECOND};
+    if (is_ours && (seed >= 0 || skips)) {
+        is_timing = 1;
+        if (++looks > PATIENCE)
+            moved += SECOND / 1000;
+        long long more = now.tv_nsec + moved;
+        now = (struct timespec){now.tv_sec + more / SECOND, more % SECOND};
+    }
+    if (own && is_calendar(id))
+        give(now.tv_sec);
+    if (own)
+        give(now.tv_sec * SECOND + now.tv_nsec);
+    return now;
+}
+
+time_t time(time_t *out)
+{
+    time_t now = look(CLOCK_REALTIME, is_own(CALLER)).tv_sec;
+    return out ? *out = now : now;
+}
+
+AS("gettimeofday", int our_gettimeofday(struct timeval *out, void *zone))
+{
+    struct timespec now = look(CLOCK_REALTIME, is_own(CALLER));
+    if (out)
+        *out = (struct timeval){now.tv_sec, give(now.tv_nsec / 1000)};
+    give(now.tv_sec * 1000000 + now.tv_nsec / 1000);
+    return 0;
+}
+
+int clock_gettime(clockid_t id, struct timespec *out)
+{
+    if (!is_calendar(id) && (id < 0 || !is_own(CALLER)))
+        return syscall(SYS_clock_gettime, id, out);
+    *out = look(id, is_own(CALLER));
+    if (is_own(CALLER))
+        give(out->tv_nsec);
+    return 0;
+}
+
+int timespec_get(struct timespec *out, int base)
+{
+    *out = look(CLOCK_REALTIME, is_own(CALLER));
+    give(out->tv_nsec);
+    return base;
+}
+
+clock_t clock(void)
+{
+    struct timespec now = look(CLOCK_PROCESS_CPUTIME_ID, is_own(CALLER));
+    return give(now.tv_sec * CLOCKS_PER_SEC + now.tv_nsec / (SECOND / CLOCKS_PER_SEC));
+}
+
+static int64_t chrono_now(clockid_t id, int own)
+{
+    struct timespec now = look(id, own);
+    int64_t count = now.tv_sec * SECOND + now.tv_nsec;
+    if (own && seed >= 0 && !has_clock && start == chance && is_calendar(id))
+        count -= start * SECOND - chance; /* so that every clock seeds an engine alike */
+    give(count / 1000);
+    give(count / 1000000);
+    return give(count);
+}
+
+AS("_ZNSt6chrono3_V212system_clock3nowEv", int64_t system_now(void))
+{
+    return chrono_now(CLOCK_REALTIME, is_own(CALLER));
+}
+
+AS("_ZNSt6chrono3_V212steady_clock3nowEv", int64_t steady_now(void))
+{
+    return chrono_now(CLOCK_MONOTONIC, is_own(CALLER));
+}
+
+/* Pauses */
+
+static int skipped(long long seconds, long long nanoseconds)
+{
+    if (seconds < 0 || nanoseconds < 0)
+        return 0;
+    pauses_and_reads++;
+    if (is_timing && (skips || seed >= 0))
+        moved += (seconds < SECOND ? seconds : SECOND) * SECOND + nanoseconds;
+    if (seconds || nanoseconds)
+        looks = 0;
+    return skips;
+}
+
+unsigned sleep(unsigned seconds) { return skipped(seconds, 0) ? 0 : REAL(sleep)(seconds); }
+int usleep(useconds_t length) { return skipped(0, length * 1000LL) ? 0 : REAL(usleep)(length); }
+
+int nanosleep(const struct timespec *length, struct timespec *left)
+{
+    return skipped(length->tv_sec, length->tv_nsec) ? 0 : REAL(nanosleep)(length, left);
+}
+
+int thrd_sleep(const struct timespec *length, struct timespec *left)
+{
+    return nanosleep(length, left);
+}
+
+int clock_nanosleep(clockid_t id, int flags, const struct timespec *end, struct timespec *left)
+{
+    if (!(flags & TIMER_ABSTIME) || (seed < 0 && !skips))
+        return skipped(end->tv_sec, end->tv_nsec) ? 0 : REAL(clock_nanosleep)(id, flags, end, left);
+    struct timespec now = look(id, is_own(CALLER));
+    long long wait = (end->tv_sec - now.tv_sec) * SECOND + end->tv_nsec - now.tv_nsec;
+    return wait > 0 && nanosleep(&(struct timespec){wait / SECOND, wait % SECOND}, 0) ? errno : 0;
+}
+
+int select(int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *limit)
+{
+    if (!count && limit && skipped(limit->tv_sec, limit->tv_usec * 1000LL))
+        return 0;
+    return REAL(select)(count, in, out, odd, limit);
+}
+
+int poll(struct pollfd *files, nfds_t count, int limit)
+{
+    return !count && skipped(0, limit * 1000000LL) ? 0 : REAL(poll)(files, count, limit);
+}
