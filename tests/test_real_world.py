@@ -71,6 +71,6 @@ def test_imported_pairs_catch_a_forgotten_tie(tmp_path):
     """
     apart, tie = letterproof.check(tmp_path / "lab", write("larger.c", source)).cases
     assert (apart.failed, tie.failed) == (False, True)
-    assert [hint.text for hint in tie.hints] == [
+    assert [hint.text for hint in tie.hints if not hint.only_points] == [
         'The output stops after ">", but "3 is the larger one" should follow.'
     ]

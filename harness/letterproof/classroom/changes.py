@@ -17,6 +17,7 @@ class Standing:
     score: float | None
     items: Mapping[str, float] = field(default_factory=dict)  # points, by name
     unmarked: tuple[str, ...] = ()
+    is_unsteady: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ def standing(student: str, result: Result) -> Standing:
     items: dict[str, float] = {}
     for item in result.items if result.score is not None else ():
         items[item.name] = items.get(item.name, 0) + item.points
-    return Standing(student, result.verdict.value, result.score, items, result.unmarked)
+    verdict = result.verdict.value
+    return Standing(student, verdict, result.score, items, result.unmarked, result.is_unsteady)
 
 
 def moves(before: Mapping[str, Standing], now: Mapping[str, Standing]) -> list[Move]:

@@ -43,6 +43,10 @@ def tell(summary: Summary, out: str) -> None:
         "Not yet marked",
         [f"{each.student}: {', '.join(each.unmarked)}" for each in standings if each.unmarked],
     )
+    _list(
+        "May get another result on another machine, for reading memory that was never set",
+        [f"{each.student} ({each.verdict})" for each in standings if each.is_unsteady],
+    )
     _list("Moved since the last run", [_moved(move) for move in summary.moved])
     _list("Files that belong to no student", roster.unplaced)
     for warning in summary.warnings:

@@ -1,10 +1,13 @@
 """What every diagnoser is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from letterproof.channels.play import play
+from letterproof.channels.registry import channel_of
+from letterproof.judge.verdict import judge, standing
 from letterproof.languages.language import Language
 from letterproof.languages.registry import languages
 from letterproof.languages.subject import Subject
@@ -18,7 +21,7 @@ _Made = TypeVar("_Made")
 
 @dataclass(frozen=True)
 class Failure:
-    """One failed case of one program."""
+    """One case of one program. Only the search for lucky passes sees one that has not failed."""
 
     subject: Subject
     program: Program
@@ -41,3 +44,20 @@ class Failure:
     def play(self, program: Program, script: Script) -> Recording:
         """In the same sandbox as the case."""
         return play(self.subject.host, program, script)
+
+    def replay(self, program: Program) -> Recording:
+        """The case as far as the step that failed, whatever the program prints."""
+        script = self.transcript.script
+        if channel_of(script).is_dialogue:
+            script = replace(script, inputs=script.inputs[: self.case.exchange])
+        return self.play(program, script)
+
+    def play_whole(self, program: Program) -> Recording:
+        """The case as it is graded."""
+        expectation = partial(standing, self.transcript, self.subject.assignment.leniency)
+        return play(self.subject.host, program, self.transcript.script, expectation)
+
+    def judged(self, recording: Recording) -> CaseResult:
+        """What the case's result would be for another run."""
+        leniency = self.subject.assignment.leniency
+        return judge(self.transcript, recording, self.program.limits, leniency)

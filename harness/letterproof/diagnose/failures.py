@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from letterproof.channels.registry import channel_of
 from letterproof.diagnose.context import Failure
 from letterproof.diagnose.dice import other_draws
 from letterproof.diagnose.input_habits import input_habit
+from letterproof.diagnose.printed_at import printed_at
+from letterproof.diagnose.source_lines import with_code
+from letterproof.diagnose.stuck_at import stuck_at
+from letterproof.diagnose.uninitialised import Stop, lucky_pass, passes_to_try, uninitialised
 from letterproof.judge.causes import alike
 from letterproof.languages.crashes import CrashFinder
 from letterproof.languages.preparing import Prepared
@@ -21,13 +24,15 @@ from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 
 _CAUSES_DIAGNOSED = 5
+_Found = TypeVar("_Found")
+_Find = Callable[[Failure], _Found]
 
 
 @dataclass(frozen=True)
 class Diagnoser:
     """Asked about the first case of each cause."""
 
-    find: Callable[[Failure], Hint | None]
+    find: _Find[Hint | None]
     holds_for_alike: bool = False  # its hint is also true of the other cases with that cause
     leads: bool = False  # it explains the judge's hints, and so is shown before them
 
@@ -54,6 +59,9 @@ DIAGNOSERS = (
     Diagnoser(_crash_site, holds_for_alike=True, leads=True),
     Diagnoser(_input_habit, holds_for_alike=True, leads=True),
     Diagnoser(other_draws, holds_for_alike=True, leads=True),
+    Diagnoser(printed_at),
+    Diagnoser(stuck_at),
+    Diagnoser(uninitialised),
 )
 
 
@@ -66,21 +74,37 @@ def diagnosed(
     assert program
     made: dict[object, Any] = {}
 
-    def ask(diagnoser: Diagnoser, case: CaseResult, host: Host) -> Hint | None:
-        subject = Subject(host, suite.assignment, prepared)
-        return diagnoser.find(Failure(subject, program, transcripts[case.name], case, made))
+    def ask(find: _Find[_Found], case: CaseResult) -> _Found | None:
+        transcript = transcripts[case.name]
+
+        def run(host: Host) -> _Found:
+            subject = Subject(host, suite.assignment, prepared)
+            return find(Failure(subject, program, transcript, case, made))
+
+        played = runner.program_key(program), transcript.script.digest
+        key = find.__name__, played, case.verdict, case.exchange, case.difference
+        with suppress(HarnessError, OSError):  # a hint must not cost a student the verdict
+            return runner.remember(key, run)
+        return None
 
     hints = {case.name: case.hints for case in cases}
     for first, *others in _causes(cases):
-        played = runner.program_key(program), transcripts[first.name].script.digest
         for diagnoser in DIAGNOSERS:
-            key = diagnoser.find.__name__, played, first.verdict, first.exchange, first.difference
-            with suppress(HarnessError, OSError):  # a hint must not cost a student the verdict
-                if hint := runner.remember(key, partial(ask, diagnoser, first)):
-                    for case in (first, *others) if diagnoser.holds_for_alike else (first,):
-                        so_far = hints[case.name]
-                        hints[case.name] = (hint, *so_far) if diagnoser.leads else (*so_far, hint)
-    return [c if c.hints is hints[c.name] else replace(c, hints=hints[c.name]) for c in cases]
+            if hint := ask(diagnoser.find, first):
+                for case in (first, *others) if diagnoser.holds_for_alike else (first,):
+                    so_far = hints[case.name]
+                    hints[case.name] = (hint, *so_far) if diagnoser.leads else (*so_far, hint)
+    for case in passes_to_try(cases, transcripts) if prepared.compilations else ():
+        if (luck := ask(lucky_pass, case)) is Stop.TRYING:
+            break
+        hints[case.name] += (luck,) if luck else ()
+    own = {n: file for n, file in prepared.sources.items() if n not in suite.assignment.provide}
+    return [
+        replace(case, hints=tuple(with_code(hint, own) for hint in hints[case.name]))
+        if hints[case.name]
+        else case
+        for case in cases
+    ]
 
 
 def _causes(cases: Sequence[CaseResult]) -> Iterator[list[CaseResult]]:

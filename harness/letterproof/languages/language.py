@@ -10,6 +10,8 @@ from letterproof.languages.facts import Facts
 from letterproof.languages.findings import CannotCheck, Finding, Place
 from letterproof.languages.packing import Packed
 from letterproof.languages.traces import Trace
+from letterproof.languages.tracing import Traced
+from letterproof.languages.unset import Fillings, Reach
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.recording import Recording
 from letterproof.model.results import Build
@@ -146,6 +148,18 @@ class Language(ABC):
     def asks_for_leak_check(self, assignment: Assignment) -> bool:
         """Whether the instructor's build has a leak check, which `launch` must turn off."""
         return False
+
+    def traced(self, subject: "Subject", *, loops: bool) -> Traced | None:
+        """The same program, made to say where it prints, reads and ends, or which loops it runs."""
+        return None
+
+    def fillings(self, subject: "Subject", reach: Reach) -> Fillings | None:
+        """The same program, with the memory that it has not set filled in two ways."""
+        return None
+
+    def unset_reads(self, subject: "Subject", *, rebuilds: bool) -> list[Finding]:
+        """The variables that may be read before they are set."""
+        return []
 
     def greedy_read(self, sources: Files) -> tuple[Place, str] | None:
         """A read that goes on past the end of its line, as a place and a sentence about it."""

@@ -9,6 +9,8 @@ from letterproof.model.cause import Cause
 from letterproof.model.ledger import Item, ItemKind, total
 from letterproof.model.text import spell_raw_bytes
 
+UNINITIALISED = "uninitialised"  # the kind of hint that makes a verdict unsteady
+
 
 class Verdict(str, Enum):
     PASS = "pass"
@@ -37,6 +39,12 @@ class Hint:
     text: str
     file: str = ""  # in the student's source
     line: int = 0
+    code: tuple[tuple[int, str], ...] = ()  # the lines around it, each with its number
+
+    @property
+    def only_points(self) -> bool:
+        """Whether it says where, and nothing of what is wrong."""
+        return self.kind in ("printed-at", "stuck-at")
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,11 @@ class CaseResult:
     @property
     def failed(self) -> bool:
         return self.verdict not in (Verdict.PASS, Verdict.SKIPPED)
+
+    @property
+    def is_unsteady(self) -> bool:
+        """Whether it hangs on memory that the program never set."""
+        return any(hint.kind == UNINITIALISED for hint in self.hints)
 
     @property
     def line(self) -> int | None:
@@ -206,6 +219,11 @@ class Result:
         if any(item.kind is ItemKind.SET_SCORE for item in self.items):
             return ()
         return tuple(item.name for item in self.items if item.is_unmarked)
+
+    @property
+    def is_unsteady(self) -> bool:
+        """Whether some case may end otherwise on another machine."""
+        return any(case.is_unsteady for case in self.cases)
 
     @property
     def cases(self) -> tuple[CaseResult, ...]:

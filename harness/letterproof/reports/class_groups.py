@@ -156,7 +156,8 @@ def _sample(text: str) -> str:
 
 
 def _example(case: CaseResult, which: int = 0) -> Example:
-    hint = case.hints[which].text if case.hints[which:] else ""
+    hints = [hint for hint in case.hints if not hint.only_points]  # a line is one student's
+    hint = hints[which].text if hints[which:] else ""
     reason = shorten(case.reason, _LONGEST_TEXT)
     if case.verdict is Verdict.WRONG_OUTPUT:
         return Example(shorten(hint, _LONGEST_TEXT) or reason, "", case.name, case.difference)

@@ -36,6 +36,7 @@ class _Row:
     reason: str
     late: bool
     adjusted: bool
+    is_unsteady: bool
     submitted: str
     files: tuple[str, ...]
     more_files: int
@@ -73,6 +74,7 @@ class ClassPage:
                 reason=shorten(result.reason, 300),
                 late=grade.late,
                 adjusted=grade.adjusted,
+                is_unsteady=result.is_unsteady,
                 submitted=grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
                 files=grade.files[:_MOST_FILES],
                 more_files=len(grade.files[_MOST_FILES:]),
@@ -97,6 +99,7 @@ class ClassPage:
             rows=self._rows,
             verdicts=Counter(row.verdict for row in self._rows),
             late=sum(row.late for row in self._rows),
+            unsteady=[f"{row.student} ({row.verdict})" for row in self._rows if row.is_unsteady],
             mean=round(statistics.fmean(scores), 1) if scores else None,
             median=round(statistics.median(scores), 2) if scores else None,
             bands=_bands(scores, self._max_score),

@@ -22,6 +22,7 @@ def result_object(result: Result) -> dict[str, Any]:
         "max_score": result.max_score,
         "items": [_item(item) for item in shown_items(result)],
         "unmarked": [valid(name) for name in result.unmarked],
+        "unsteady": result.is_unsteady,
         "causes": [_cause(cause) for cause in result.causes],
         "build": {"ok": build.ok, "log": valid(build.log)} if build else None,
         "compiler": result.compiler and valid(result.compiler),
@@ -67,6 +68,7 @@ def _case(case: CaseResult, part: str) -> dict[str, Any]:
         "forgiven": [valid(name) for name in case.forgiven],
         "hidden": case.hidden,
         "guessed": case.guessed,
+        "unsteady": case.is_unsteady,
         "causes": case.failed and [cause.id for cause in case.causes],
         "part": valid(part),
     }

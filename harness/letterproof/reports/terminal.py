@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from letterproof.model.results import (
     Build,
     CaseResult,
+    Hint,
     Outcome,
     ProgramResult,
     Result,
@@ -118,11 +119,21 @@ def _explanation(case: CaseResult, view: View) -> list[Line]:
     lines.append([])
     lines += prose(findings.reason_worth_saying(case), view.width)
     for hint in case.hints:
-        lines += prose(hint.text, view.width)
+        lines += [*prose(hint.text, view.width), *_code(hint, view.width)]
     if marks := legend(evidence):
         lines += prose(f"({marks}.)", view.width, style="faint")
     if case.stderr:
         lines += [[("", "  It wrote this to standard error:")], *findings.log(case.stderr)]
+    return lines
+
+
+def _code(hint: Hint, width: int) -> list[Line]:
+    digits = max((len(str(number)) for number, _ in hint.code), default=0)
+    lines: list[Line] = []
+    for number, text in hint.code:
+        mark, style = (">", "strong") if number == hint.line else (" ", "faint")
+        line = f"  {mark} {number:>{digits}} | {inert(text)}".rstrip()
+        lines.append([(style, shorten(line, width))])
     return lines
 
 

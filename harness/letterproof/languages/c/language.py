@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from letterproof.languages.building import build
-from letterproof.languages.c import builds
+from letterproof.languages.c import builds, tracing, unset
 from letterproof.languages.c.compilers import is_compiler, meaning_options
 from letterproof.languages.c.crashes.blame import explain
 from letterproof.languages.c.crashes.memory_errors import memory_errors
@@ -27,6 +27,8 @@ from letterproof.languages.language import Inspector, Language
 from letterproof.languages.projects import is_project_file
 from letterproof.languages.staging import staging_for
 from letterproof.languages.subject import Subject
+from letterproof.languages.tracing import Traced
+from letterproof.languages.unset import Fillings, Reach
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.errors import InputError
 from letterproof.model.recording import Ending, Recording
@@ -164,6 +166,15 @@ class C(Language):
         from letterproof.languages.c.literals import literals  # its lexer is slow to import
 
         return literals(source)
+
+    def traced(self, subject: Subject, *, loops: bool) -> Traced | None:
+        return tracing.traced(subject, loops=loops)
+
+    def fillings(self, subject: Subject, reach: Reach) -> Fillings | None:
+        return unset.fillings(subject, reach)
+
+    def unset_reads(self, subject: Subject, *, rebuilds: bool) -> list[Finding]:
+        return unset.unset_reads(subject, rebuilds=rebuilds)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.c.mutation import GRAMMAR

@@ -18,6 +18,7 @@ from letterproof.languages.entry_points import (
     reached,
     stem,
 )
+from letterproof.languages.java import tracing
 from letterproof.languages.java.class_files import STATIC, Class, classes_made
 from letterproof.languages.java.class_path import with_class_path
 from letterproof.languages.java.facts import FACTS
@@ -29,6 +30,7 @@ from letterproof.languages.language import Language
 from letterproof.languages.staging import staging_for
 from letterproof.languages.subject import Subject
 from letterproof.languages.traces import Trace
+from letterproof.languages.tracing import Traced
 from letterproof.model.assignment import MB, Assignment, Command, Files
 from letterproof.model.world import World
 from letterproof.sandbox.host import Host
@@ -124,6 +126,9 @@ class Java(Language):
         from letterproof.languages.java.literals import literals  # its lexer is slow to import
 
         return literals(source)
+
+    def traced(self, subject: Subject, *, loops: bool) -> Traced | None:
+        return tracing.traced(subject, loops=loops)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

@@ -12,6 +12,7 @@ from letterproof.languages.commands import as_argument, sources
 from letterproof.languages.entry_points import names_in_play
 from letterproof.languages.findings import CannotCheck, Finding
 from letterproof.languages.language import Inspector, Language
+from letterproof.languages.python import tracing
 from letterproof.languages.python.compiling import syntax_error
 from letterproof.languages.python.entry_point import main_file
 from letterproof.languages.python.facts import FACTS
@@ -23,6 +24,7 @@ from letterproof.languages.python.world import hooked
 from letterproof.languages.subject import Subject
 from letterproof.languages.tools import run_tool, succeeded
 from letterproof.languages.traces import Trace
+from letterproof.languages.tracing import Traced
 from letterproof.model.assignment import Assignment, Command, Files
 from letterproof.model.results import Build
 from letterproof.model.text import decode
@@ -115,6 +117,9 @@ class Python(Language):
         from letterproof.languages.python.literals import literals
 
         return literals(source)
+
+    def traced(self, subject: Subject, *, loops: bool) -> Traced | None:
+        return tracing.traced(subject, loops=loops)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR

@@ -1,0 +1,206 @@
+"""Hints that name a line of the student's source: printed-at, stuck-at and uninitialised."""
+# ruff: noqa: E501
+
+import json
+from pathlib import Path
+
+import pytest
+
+import letterproof
+from support import cli, dialogue, need, suite_of, write
+
+ASK = dialogue("Number: ", "3", "Twice that is 6.\nBye.\n")
+PIPED = {"io": "pipe", "steps": [{"input": "3\n", "output": "Number: Twice that is 6.\nBye.\n"}]}
+QUICK = "limits: {cpu: 0.6, wall: 1}"
+
+# Each asks for a number and answers it. BODY is the answer, and the line marked HERE is to blame.
+FRAMES = {
+    "a.c": """#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int slow(int n) { int i, sum = 0; for (i = 0; i < 20000; i++) sum += n; return sum; }
+int main(void) {
+    int n = 0, i;
+    printf("Number: ");
+    scanf("%d", &n);
+BODY
+}
+""",
+    "a.cpp": """#include <iostream>
+using namespace std;
+int main() {
+    int n = 0;
+    ios::sync_with_stdio(false);
+    cout << "Number: ";
+    cin >> n;
+BODY
+}
+""",
+    "a.py": """import sys, time
+def slow(n):
+    for i in range(2000):
+        n += 1
+def main():
+    n = int(input("Number: "))
+BODY
+main()
+""",
+    "A.java": """public class A {
+  static int slow(int n) { for (int i = 0; i < 20000; i++) n += i; return n; }
+  public static void main(String[] args) throws Exception {
+    java.util.Scanner in = new java.util.Scanner(System.in);
+    System.out.print("Number: ");
+    int n = in.nextInt();
+BODY
+  }
+}
+""",
+}
+
+
+def hints_of(suite, submission, kind):
+    [case] = letterproof.check(suite, submission).cases
+    return [hint for hint in case.hints if hint.kind == kind]
+
+
+def assert_blames_here(name, body, kind, case=ASK, settings=""):
+    need(*["javac"] * name.endswith(".java"))
+    source = FRAMES[name].replace("BODY", body)
+    [hint] = hints_of(suite_of(case, settings=settings), write(name, source), kind)
+    assert (hint.file, hint.line) == (name, source[: source.index("HERE")].count("\n") + 1), hint
+    assert "HERE" in dict(hint.code)[hint.line]
+
+
+WRONG = {
+    "c": ("a.c", 'printf("Twice that is ");\nputchar(48 + n); /* HERE */\nputs(".\\nBye.");'),
+    "c-ends": ("a.c", 'puts("Twice that is 6.");\nif (n) {\nn++;\nreturn 0; /* HERE */\n}'),
+    "c-exits": ("a.c", 'if (n)\nexit(0); /* HERE */\nputs("Twice that is 6.");'),
+    "cpp": ("a.cpp", 'cout << "Twice that is "\n<< 3 * n // HERE\n<< ".\\nBye." << endl;'),
+    "cpp-literal": ("a.cpp", 'cout << "Twice "\n<< "this is " // HERE\n<< 2 * n\n<< endl;'),
+    "c-literal": ("a.c", 'printf("Twice that is %d.\\n"\n"Bie.\\n", /* HERE */\n2 * n);'),
+    "py": ("a.py", '    print("Twice that is", end=" ")\n    print(n, end=".\\n")  # HERE'),
+    "py-ends": ("a.py", "    if n:\n        return  # HERE\n    print(n)"),
+    "java": ("A.java", 'System.out.print("Twice that is ");\nSystem.out.printf("%d", n); // HERE'),
+    "java-ends": ("A.java", "if (n > 0)\nreturn; // HERE\nSystem.out.println(n);"),
+}
+
+
+@pytest.mark.parametrize("case", [ASK, PIPED], ids=["terminal", "pipe"])
+@pytest.mark.parametrize(("name", "body"), WRONG.values(), ids=WRONG)
+def test_the_line_that_printed_or_ended_is_named(name, body, case):
+    assert_blames_here(name, body, "printed-at", case)
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("a.c", 'puts("Twice that is 6.");\nscanf("%d", &n); /* HERE */\nputs("Bye.");'),
+        ("a.cpp", 'cout << "Twice that is 6.\\n";\ncin >> n; // HERE\ncout << "Bye.\\n";'),
+        ("a.py", '    print("Twice that is 6.")\n    input()  # HERE\n    print("Bye.")'),
+        ("A.java", 'System.out.println("Twice that is 6.");\nin.nextInt(); // HERE'),
+    ],
+    ids=FRAMES,
+)
+def test_where_output_is_missing_the_read_is_named(name, body):
+    assert_blames_here(name, body, "printed-at")
+
+
+def test_text_that_waited_in_a_buffer_keeps_its_line():
+    body = 'printf("Twice this"); /* HERE */\nfputs("", stderr);\nsystem("true");\nputs(".");'
+    assert_blames_here("a.c", body, "printed-at")
+
+
+def test_under_make_the_innermost_line_outside_provided_code_is_named():
+    write("suite/say.c", "#include <stdio.h>\nvoid say(const char *s) {\nputs(s);\n}\n")
+    write(
+        "hand/Makefile", b"app: src/main.c\n\tcd src && gcc -O2 -Werror -s -o ../app *.c ../say.c\n"
+    )
+    write("hand/src/main.c", "void greet(void);\nint main(void) {\ngreet();\n}\n")
+    write("hand/src/greet.c", 'void say(const char *);\nvoid greet(void) {\nsay("Ho");\n}\n')
+    suite = suite_of(dialogue("Hi\n"), settings="provide: [say.c]\nbuild: make\nrun: ./app")
+    [hint] = hints_of(suite, "hand", "printed-at")
+    assert (hint.file, hint.line) == ("src/greet.c", 3)
+
+
+def test_no_line_is_claimed_if_the_replay_differs():
+    source = "import os\nprint(os.urandom(8).hex())\n"
+    assert hints_of(suite_of(dialogue("Hi\n")), write("a.py", source), "printed-at") == []
+
+
+def test_no_line_is_claimed_for_text_from_the_programs_own_buffer():
+    need("javac")
+    body = 'var w = new java.io.PrintWriter(System.out);\nw.print("No");\nw.flush();'
+    source = write("A.java", FRAMES["A.java"].replace("BODY", body))
+    assert hints_of(suite_of(ASK), source, "printed-at") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("a.c", 'printf("%ld", (long)rand() + time(0)); /* HERE */'),
+        ("a.py", "    import random; print(random.random(), time.time())  # HERE"),
+        ("A.java", "System.out.print(Math.random() + System.currentTimeMillis()); // HERE"),
+    ],
+    ids=["c", "python", "java"],
+)
+def test_a_replay_has_the_same_dice_and_clock(name, body):
+    assert_blames_here(name, body, "printed-at", settings="seed: 1\nclock: 2024-01-01T00:00:00Z")
+
+
+def test_the_report_shows_the_code_and_a_hidden_case_shows_none():
+    source = FRAMES["a.c"].replace("BODY", 'printf("Thrice \\033[31m");')
+    write("class/ann/a.c", source)
+    assert '>  9 | printf("Thrice' in cli("check", suite_of(ASK), "class/ann").stdout
+    cli("grade", suite_of({**ASK, "hidden": True}), "class", "--out", "out")
+    assert "a.c" not in Path("out/feedback/ann.txt").read_text()
+
+
+STUCK = {
+    "c-outer": ("a.c", "while (n) /* HERE */\nfor (i = 0; i < 999; i++)\nif (i) n = 1; else slow(n);"),
+    "c-inner": ("a.c", "for (i = 0; i < 3; i++) {\ndo { /* HERE */\nslow(n);\n} while (n);\n}"),
+    "c-empty": ("a.c", "while (n > 0); /* HERE */\n{ n--; }"),
+    "c-flood": ("a.c", 'while (n) { /* HERE */\nfor (i = 0; i < 9; i++)\nputs("Again");\n}'),
+    "c-naps": ("a.c", "usleep(300000);\nwhile (n) /* HERE */\nsleep(1);"),
+    "c-sleeps": ("a.c", "for (i = 0; i < 2; i++)\nsleep(1000); /* HERE */"),
+    "cpp-flood": ("a.cpp", 'while (n) // HERE\ncout << "Again" << endl;'),
+    "py": ("a.py", "    for _ in 'ab':\n        while True:  # HERE\n            slow(n)"),
+    "py-flood": ("a.py", "    while n:  # HERE\n        print('Again')"),
+    "py-sleeps": ("a.py", "    n += 1\n    time.sleep(1000)  # HERE"),
+    "java-flood": ("A.java", 'while (true) { // HERE\nslow(1);\nSystem.out.println("Again " + n + " and again");\n}'),
+    "java-naps": ("A.java", "while (n > 0) // HERE\nThread.sleep(500);"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "body"), STUCK.values(), ids=STUCK)
+def test_the_endless_loop_or_sleep_is_named(name, body):
+    assert_blames_here(name, body, "stuck-at", settings=QUICK)
+
+
+def test_an_unset_variable_is_named():
+    body = 'int sum; for (i = 0; i < 2; i++) sum += n; /* HERE */\nprintf("%d\\n", sum);'
+    assert_blames_here("a.c", body, "uninitialised")
+
+
+def test_unset_memory_from_malloc_is_told_apart():
+    source = FRAMES["a.c"].replace("BODY", 'printf("%d\\n", *(int *)malloc(40));')
+    [hint] = hints_of(suite_of(ASK), write("a.c", source), "uninitialised")
+    assert "malloc" in hint.text
+
+
+def test_dice_are_not_taken_for_an_unset_variable():
+    source = FRAMES["a.c"].replace("BODY", 'getentropy(&n, 4); printf("%d\\n", n);')
+    assert hints_of(suite_of(ASK), write("a.c", source), "uninitialised") == []
+
+
+def test_staff_are_told_of_a_lucky_pass():
+    answer = 'printf("Twice that is %d.\\nBye.\\n", i == 0xFEFEFEFE ? 0 : 2 * n);'
+    write("class/lucky/a.c", FRAMES["a.c"].replace("BODY", answer))
+    write("class/right/a.c", FRAMES["a.c"].replace("BODY", f"i = 0; {answer}"))
+    done = cli("grade", suite_of(ASK), "class", "--out", "out")
+    results = json.loads(Path("out/results.json").read_text())["submissions"]
+    assert [(each["verdict"], each["unsteady"]) for each in results] == [
+        ("pass", True),
+        ("pass", False),
+    ]
+    assert "never set:\n  lucky (pass)\n" in done.stdout
+    assert "lucky (pass)" in Path("out/index.html").read_text()
