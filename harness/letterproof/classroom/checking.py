@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from letterproof.check.intake import arrange, read_handin
 from letterproof.check.jobs import Checked, Job, check_job
@@ -10,12 +9,13 @@ from letterproof.check.ledger import unscored
 from letterproof.check.reference import reference_passed, require_passing_reference
 from letterproof.classroom import outputs
 from letterproof.classroom.copies import lay_out
+from letterproof.classroom.course import Course
 from letterproof.classroom.decisions.effects import Decisions, mended
 from letterproof.classroom.decisions.kinds import Mend
 from letterproof.classroom.graders import Graders
+from letterproof.classroom.snapshot import Work
 from letterproof.classroom.store import Store, readable_digest
-from letterproof.model.adjustment import Mending
-from letterproof.model.assignment import Suite
+from letterproof.model.assignment import Files
 from letterproof.model.digest import digest
 from letterproof.model.files import shown
 from letterproof.model.results import Outcome, Result
@@ -33,23 +33,15 @@ class ClassCheck:
     """Holds one submission and one result at a time, so that a class of any size fits."""
 
     def __init__(
-        self,
-        suite: Suite,
-        decisions: Decisions,
-        out: Path,
-        graders: Graders,
-        *,
-        fresh: bool = False,
+        self, course: Course, decisions: Decisions, graders: Graders, *, fresh: bool = False
     ) -> None:
-        self._suite, self._decisions = suite, decisions  # the suite is as they leave it
-        self._out, self._graders, self._fresh = out, graders, fresh
-        self._store = Store(out / outputs.STATE)
+        self._suite, self._decisions = decisions.applied_to(course.suite), decisions
+        self._out, self._graders, self._fresh = course.request.out, graders, fresh
+        self._store = Store(self._out / outputs.STATE)
         self._machine = digest(
-            graders.profile, graders.installed, readable_digest(suite.assignment)
+            graders.profile, graders.installed, readable_digest(course.assignment)
         )
-        self._keys: dict[str, str] = {}  # in the store, by student
-        self.file_names: dict[str, tuple[str, ...]] = {}
-        self.mendings: dict[str, Mending] = {}
+        self.works: dict[str, Work] = {}  # by student
         self.warnings: dict[str, None] = {}
         self.ran = 0
         self.builds: set[bool] = set()  # whether each worked
@@ -75,31 +67,37 @@ class ClassCheck:
         for key, checked in self._graders.check(self._suite, map(self._job, again), alone=True):
             self._save(key, checked)
 
-    def result_of(self, handin: Handin) -> Result:
-        result = self._store.result(self._keys[handin.key])
-        return result or unscored(
+    def result_of(self, work: Work) -> Result:
+        return self._result(work.stored_as) or unscored(
             self._suite.assignment, "the files changed while they were graded"
         )
 
     def forget_the_rest(self) -> None:
-        self._store.keep_only({_REFERENCE, *self._keys.values()})
+        self._store.keep_only({_REFERENCE, *(work.stored_as for work in self.works.values())})
 
     def _job(self, handin: Handin) -> tuple[str, Job]:
-        submission = read_handin(handin, self._suite.assignment)
-        if kept := lay_out(self._out, handin.key, submission.files):
-            self._warn(
-                f"The copy of {handin.student}'s files was edited, which changes no grade. The edit"
-                f" is kept in {shown(kept)}. To grade it, mend the files in letterproof review."
-            )
-        self.file_names[handin.key] = tuple(submission.files)
+        submission, mending = read_handin(handin, self._suite.assignment), None
+        names = tuple(submission.files)
+        self._lay_out(handin, submission.files)
         if mend := self._decisions.mend_of(handin, submission.files):
-            files, self.mendings[handin.key] = mended(submission.files, mend)
+            files, mending = mended(submission.files, mend)
             copy = arrange(files, self._suite.assignment)
             submission = replace(submission, files=copy.files, problem=copy.problem)
         elif self._decisions.of(handin, Mend):
             self._warn(f"{handin.student} handed in other files, so your mending does not apply.")
-        key = self._keys[handin.key] = digest(self._machine, submission)
+        key = digest(self._machine, submission)
+        self.works[handin.key] = Work(key, names, mending)
         return key, Job(submission, {} if self._fresh else self._store.runs(key))
+
+    def _lay_out(self, handin: Handin, files: Files) -> None:
+        if kept := lay_out(self._out, handin.key, files):
+            self._warn(
+                f"The copy of {handin.student}'s files was edited, which changes no grade. The edit"
+                f" is kept in {shown(kept)}. To grade it, mend the files in letterproof review."
+            )
+
+    def _result(self, key: str) -> Result | None:
+        return self._store.result(key)
 
     def _warn(self, warning: str) -> None:
         self.warnings[warning] = None
@@ -126,3 +124,23 @@ class ClassCheck:
         if replay or not reference_passed(self._suite, Memo(self._store.runs(_REFERENCE))):
             require_passing_reference(self._suite, memo := Memo())
             self._store.save_runs(_REFERENCE, memo.used)
+
+
+class TrialCheck(ClassCheck):
+    """For decisions that are only being considered. It uses what is stored, and writes nothing."""
+
+    def __init__(self, course: Course, decisions: Decisions, graders: Graders) -> None:
+        super().__init__(course, decisions, graders)
+        self._results: dict[str, Result] = {}
+
+    def _save(self, key: str, checked: Checked) -> None:
+        self._results[key] = checked.result
+
+    def _result(self, key: str) -> Result | None:
+        return self._results.get(key)
+
+    def _lay_out(self, handin: Handin, files: Files) -> None:
+        """The copy for staff is the last run's."""
+
+    def _require_passing_reference(self, *, replay: bool) -> None:
+        """No decision can make it fail."""

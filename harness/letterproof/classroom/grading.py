@@ -1,45 +1,31 @@
-"""Grading a class: find it, check what has changed, and write the reports."""
+"""Grading a class: check what has changed, work out each grade, and write the reports."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from letterproof.check import preflight
-from letterproof.check.secrets import require_no_server
 from letterproof.classroom import cautions, outputs, similarity
 from letterproof.classroom.changes import Move, Standing, moved_since_last_run, standing
 from letterproof.classroom.checking import ClassCheck, Progress
-from letterproof.classroom.cluster import connected
+from letterproof.classroom.course import Course, load_course
 from letterproof.classroom.decisions.effects import Decisions
 from letterproof.classroom.decisions.log import Log
 from letterproof.classroom.feedback_zip import write_feedback_zip
 from letterproof.classroom.final_grade import final_grade
-from letterproof.classroom.graders import Graders, Plan, ThisMachine
-from letterproof.classroom.remembered import Flags, recall, remember
-from letterproof.courses.adjustments import TEMPLATE, read_adjustments
+from letterproof.classroom.graders import Graders
+from letterproof.classroom.remembered import remember
+from letterproof.classroom.request import Request, last_request, record
+from letterproof.classroom.snapshot import Contents, Work, Written, save_snapshot, save_written
+from letterproof.courses.adjustments import TEMPLATE, Adjustments, read_adjustments
 from letterproof.courses.gradebook import Filled, fill, read_gradebook
-from letterproof.courses.layouts import find_class
+from letterproof.courses.gradebook.reading import Gradebook
 from letterproof.courses.marking_sheet import list_the_class
 from letterproof.courses.systems import system_named
-from letterproof.model.assignment import Suite
-from letterproof.model.errors import InputError
+from letterproof.model.adjustment import Adjustment
+from letterproof.model.digest import digest
 from letterproof.model.files import write_whole
-from letterproof.model.roster import Grade, Roster
-
-
-@dataclass(frozen=True)
-class Options:
-    jobs: int | None = None
-    sandbox: bool = True
-    flags: Flags = field(default_factory=Flags)
-    file_times: bool = False
-    similarity: bool = False
-    layout: str | None = None
-    gradebook: Path | None = None
-    column: str | None = None
-    scheduler: str | None = None
-    fresh: bool = False
+from letterproof.model.results import Result
+from letterproof.model.roster import Grade, Handin, Roster, SimilarPair
 
 
 @dataclass(frozen=True)
@@ -54,95 +40,131 @@ class Summary:
     not_in_feedback_zip: Sequence[str] | None  # None where there is no such zip
 
 
-def grade_class(
-    suite: Suite, source: Path, out: Path, options: Options, progress: Progress
+def grade_class(request: Request, progress: Progress) -> Summary:
+    """What `letterproof grade` does."""
+    course, out = load_course(request), request.out
+    gradebook = _gradebook(course)
+    with course.graders() as graders, outputs.naming_full_disk(out), outputs.claim(out):
+        return _graded(course, graders, gradebook, progress)
+
+
+def grade_again(out: Path, progress: Progress) -> None:
+    """Repeat the folder's last run, after any that is under way."""
+    with outputs.naming_full_disk(out), outputs.claim(out, wait=True):
+        course = load_course(last_request(out))
+        with course.graders() as graders:
+            _graded(course, graders, _gradebook(course), progress)
+
+
+def grade_of(
+    course: Course, handin: Handin, work: Work, result: Result, adjustment: Adjustment
+) -> Grade:
+    """From what was checked, and what staff decided. `review` shows just this."""
+    adjustment = replace(adjustment, mending=work.mending)
+    file_times = course.request.options.file_times
+    grade = final_grade(handin, result, course.assignment, adjustment, file_times)
+    return replace(grade, files=work.files)
+
+
+def basis_of(course: Course, decisions: Decisions, in_sheets: Mapping[str, Adjustment]) -> str:
+    """Changes whenever a written file would."""
+    return digest(course.digest, decisions.digest, repr(in_sheets))
+
+
+def _graded(
+    course: Course, graders: Graders, gradebook: Gradebook | None, progress: Progress
 ) -> Summary:
-    _require_sound_request(suite, source, out, options)
-    in_force = recall(out / outputs.STATE, suite.assignment, options.flags)
-    assignment = in_force.assignment
-    suite = replace(suite, assignment=assignment)
-    sheet = options.gradebook
-    private = [out, sheet] if sheet else [out]
-    roster = find_class(source, assignment, [*private, suite.folder], options.layout)
-    gradebook = read_gradebook(sheet, roster, assignment, options.column) if sheet else None
-    names = {name for handin in roster.handins for name in handin.entries}
-    secret = tuple(path.absolute() for path in (source, *private))
-    plan = Plan(suite, secret, preflight.trivial_programs(assignment, names), options.sandbox)
-    with _graders(plan, options) as graders, outputs.naming_full_disk(out), outputs.claim(out):
-        remember(out / outputs.STATE, in_force)
-        adjustments = read_adjustments(in_force.sheets or [_usual_sheet(out)], roster, assignment)
-        unlisted = list_the_class(adjustments.sheets, roster, assignment)
-        log, run, checked_with = Log(out), None, None
-        # Staff may decide more while the class runs.
-        while (decisions := Decisions(log.read())).on_cases != checked_with or not run:
-            fresh = options.fresh and not run
-            run = ClassCheck(decisions.applied_to(suite), decisions, out, graders, fresh=fresh)
-            run.check(roster.handins, progress)
-            checked_with = decisions.on_cases
-        pairs = []
-        if options.similarity:
-            provided = {
-                f"{each.name}/{name}": file
-                for each in assignment.programs
-                for name, file in each.provide.items()
-            }
-            pairs = similarity.find_similar(out, run.file_names, provided)
-        warnings = [
-            *cautions.about_sandbox(graders.profile),
-            *cautions.about_lateness(assignment, roster, options.file_times, out / outputs.STATE),
-            *in_force.warnings,
-            *adjustments.warnings,
-            *unlisted,
-            *decisions.unused(suite, roster.handins),
-            *run.warnings,
-            *cautions.about_unread_sheet(out / outputs.ADJUSTMENTS, in_force.sheets),
-            *cautions.about_builds(run.builds),
-        ]
-        standings: dict[str, Standing] = {}
+    out, assignment, roster = course.request.out, course.assignment, course.roster
+    remember(out / outputs.STATE, course.in_force)
+    adjustments = _adjustments(course)
+    unlisted = list_the_class(adjustments.sheets, roster, assignment)
+    run, decisions = _checked(course, graders, progress)
+    record(course.request, course.in_force, built_in=course.suite.built_in)
+    save_snapshot(out, Contents(course.digest, decisions.on_cases, run.works), run.result_of)
+    pairs = _similar(course, run.works) if course.request.options.similarity else []
+    warnings = [
+        *_cautions(course, graders),
+        *adjustments.warnings,
+        *unlisted,
+        *decisions.unused(course.suite, roster.handins),
+        *run.warnings,
+        *cautions.about_unread_sheet(out / outputs.ADJUSTMENTS, course.in_force.sheets),
+        *cautions.about_builds(run.builds),
+    ]
+    standings: dict[str, Standing] = {}
+    # A contradiction must stop the run before it replaces any file.
+    adjusted = {
+        handin.key: decisions.adjustment(handin, assignment, adjustments.by_student.get(handin.key))
+        for handin in roster.handins
+    }
 
-        def grades() -> Iterator[Grade]:
-            for handin in roster.handins:
-                in_sheets, result = adjustments.by_student.get(handin.key), run.result_of(handin)
-                adjustment = decisions.adjustment(handin, assignment, in_sheets)
-                adjustment = replace(adjustment, mending=run.mendings.get(handin.key))
-                grade = final_grade(handin, result, assignment, adjustment, options.file_times)
-                standings[handin.key] = standing(grade.student, grade.result)
-                yield replace(grade, files=run.file_names[handin.key])
+    def grades() -> Iterator[Grade]:
+        for handin in roster.handins:
+            work = run.works[handin.key]
+            grade = grade_of(course, handin, work, run.result_of(work), adjusted[handin.key])
+            standings[handin.key] = standing(grade.student, grade.result)
+            yield grade
 
-        outputs.write_reports(out, assignment, grades(), roster.unplaced, pairs, warnings)
-        run.forget_the_rest()
-        moved = moved_since_last_run(out / outputs.STATE / "grades.json", standings)
-        scores = {key: found.score for key, found in standings.items()}
-        unmarked = {key for key, found in standings.items() if found.unmarked}
-        filled = fill(gradebook, scores, out / outputs.GRADEBOOK, unmarked) if gradebook else None
-        left_out = None
-        if (system := system_named(roster.layout)) and system.download.takes_feedback_zip:
-            scored = [handin for handin in roster.handins if scores[handin.key] is not None]
-            left_out = write_feedback_zip(out, scored, assignment)
+    save_written(out, None)
+    outputs.write_reports(out, assignment, grades(), roster.unplaced, pairs, warnings)
+    run.forget_the_rest()
+    moved = moved_since_last_run(out / outputs.STATE / "grades.json", standings)
+    filled, left_out = _for_course_system(course, gradebook, standings)
+    basis = basis_of(course, decisions, adjustments.by_student)
+    save_written(out, Written(basis, warnings, filled))
     sandbox = graders.profile.sandbox
     return Summary(roster, sandbox, run.ran, standings, moved, warnings, filled, left_out)
 
 
-def _graders(plan: Plan, options: Options) -> AbstractContextManager[Graders]:
-    if options.scheduler:
-        return connected(options.scheduler, plan)
-    return nullcontext(ThisMachine(plan, options.jobs))
+def _gradebook(course: Course) -> Gradebook | None:
+    sheet, column = course.request.options.gradebook, course.request.options.column
+    return read_gradebook(sheet, course.roster, course.assignment, column) if sheet else None
 
 
-def _require_sound_request(suite: Suite, source: Path, out: Path, options: Options) -> None:
-    if source.resolve().is_relative_to(out.resolve()):
-        raise InputError("the submissions lie inside --out", "Name a new folder with --out.")
-    if source.resolve() == suite.folder.resolve():
-        raise InputError("the suite and the submissions share a folder", "Give each its own.")
-    if options.gradebook:
-        outputs.require_not_ours(out, options.gradebook)
-    if options.similarity:
-        similarity.require_detector()
-    if options.sandbox:
-        require_no_server(suite)
+def _adjustments(course: Course) -> Adjustments:
+    if not course.in_force.sheets and not course.sheets[0].exists():
+        write_whole(course.sheets[0], TEMPLATE)
+    return read_adjustments(course.sheets, course.roster, course.assignment)
 
 
-def _usual_sheet(out: Path) -> Path:
-    if not (path := out / outputs.ADJUSTMENTS).exists():
-        write_whole(path, TEMPLATE)
-    return path
+def _checked(course: Course, graders: Graders, progress: Progress) -> tuple[ClassCheck, Decisions]:
+    """Staff may decide more while the class runs, so it goes on until it has caught up."""
+    log, fresh = Log(course.request.out), course.request.options.fresh
+    decisions = Decisions(log.read())
+    while True:
+        run = ClassCheck(course, decisions, graders, fresh=fresh)
+        run.check(course.roster.handins, progress)
+        applied, decisions, fresh = decisions.on_cases, Decisions(log.read()), False
+        if decisions.on_cases == applied:
+            return run, decisions
+
+
+def _similar(course: Course, works: Mapping[str, Work]) -> list[SimilarPair]:
+    provided = {
+        f"{each.name}/{name}": file
+        for each in course.assignment.programs
+        for name, file in each.provide.items()
+    }
+    files = {key: work.files for key, work in works.items()}
+    return similarity.find_similar(course.request.out, files, provided)
+
+
+def _cautions(course: Course, graders: Graders) -> Iterator[str]:
+    state, file_times = course.request.out / outputs.STATE, course.request.options.file_times
+    yield from cautions.about_sandbox(graders.profile)
+    yield from cautions.about_lateness(course.assignment, course.roster, file_times, state)
+    yield from course.in_force.warnings
+
+
+def _for_course_system(
+    course: Course, gradebook: Gradebook | None, standings: Mapping[str, Standing]
+) -> tuple[Filled | None, Sequence[str] | None]:
+    """Writes the gradebook and the zip of feedback. Returns what was left out of each."""
+    out, roster = course.request.out, course.roster
+    scores = {key: found.score for key, found in standings.items()}
+    unmarked = {key for key, found in standings.items() if found.unmarked}
+    filled = fill(gradebook, scores, out / outputs.GRADEBOOK, unmarked) if gradebook else None
+    if not (system := system_named(roster.layout)) or not system.download.takes_feedback_zip:
+        return filled, None
+    scored = [handin for handin in roster.handins if scores[handin.key] is not None]
+    return filled, write_feedback_zip(out, scored, course.assignment)

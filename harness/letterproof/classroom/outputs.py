@@ -58,7 +58,7 @@ def naming_full_disk(out: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claim(out: Path) -> Iterator[None]:
+def claim(out: Path, *, wait: bool = False) -> Iterator[None]:
     """Take the folder for this run, unless that would overwrite what is not ours."""
     taken = [name for name in _OUR_NAMES if os.path.lexists(out / name)]
     if taken and not (out / STATE).is_dir():
@@ -73,7 +73,7 @@ def claim(out: Path) -> Iterator[None]:
     (out / STATE / "copies").mkdir(parents=True, exist_ok=True)
     with (out / STATE / "lock").open("w") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except BlockingIOError:
             raise InputError(
                 f"another run is writing to {shown(out)}", "Wait for it, or name another folder."

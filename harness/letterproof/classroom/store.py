@@ -21,9 +21,8 @@ def harness_digest() -> str:
     """Of letterproof's own source."""
     package = Path(letterproof.model.__file__).parents[1]
     files = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
-    return digest(
-        [path.read_bytes() for path in sorted(files) if package / "data" not in path.parents]
-    )
+    aside = {package / "data", package / "review"}  # no result depends on these
+    return digest([path.read_bytes() for path in sorted(files) if aside.isdisjoint(path.parents)])
 
 
 def readable_digest(assignment: Assignment) -> str:

@@ -39,11 +39,11 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     import sys
     from pathlib import Path
 
-    from letterproof.classroom.grading import Options, grade_class
+    from letterproof.classroom.grading import grade_class
     from letterproof.classroom.remembered import Flags
+    from letterproof.classroom.request import Options, Request
     from letterproof.cli import console
     from letterproof.cli.grade_summary import tell
-    from letterproof.suite.discovery import load_suite
 
     if not submissions or not out:
         raise click.UsageError("A folder's name is empty.")
@@ -51,7 +51,6 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
         raise click.UsageError("The gradebook's name is empty.")
     if flags["column"] and not flags["gradebook"]:
         raise click.UsageError("--column needs --gradebook.")
-    loaded = load_suite(suite, submissions=submissions)
     sheets = [Path(name) for name in flags["adjustments"] if name]
     options = Options(
         jobs=flags["jobs"],
@@ -67,7 +66,7 @@ def grade(suite: str, submissions: str, out: str, **flags: Any) -> int:
     )
     try:
         with console.progress_bar("Grading") as progress:
-            summary = grade_class(loaded, Path(submissions), Path(out), options, progress)
+            summary = grade_class(Request(suite, Path(submissions), Path(out), options), progress)
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise

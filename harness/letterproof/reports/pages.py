@@ -15,12 +15,13 @@ from letterproof.reports.ledger import decimal
 
 
 def render(template: str, **values: object) -> Iterator[str]:
-    return _environment().get_template(template).generate(**values)
+    return environment().get_template(template).generate(**values)
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    """`review` lays its own templates over these."""
+    made = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
@@ -29,9 +30,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(counted=counted, decimal=decimal, paragraphs=_paragraphs, url=_url)
-    environment.globals.update(asset=_asset, script_hash=_script_hash)
-    return environment
+    made.filters.update(counted=counted, decimal=decimal, paragraphs=_paragraphs, url=_url)
+    made.globals.update(asset=_asset, script_hash=_script_hash)
+    return made
 
 
 def _finalize(value: object) -> object:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TypeVar
 
 from letterproof.classroom.decisions import kinds
 from letterproof.classroom.decisions.kinds import Decision, ForStudent
 from letterproof.classroom.decisions.log import FILE_NAME, in_force
 from letterproof.courses.extensions import parse_extension
-from letterproof.model.adjustment import Adjustment, LineComment, Mending
+from letterproof.model.adjustment import Adjustment, Extension, LineComment, Mending
 from letterproof.model.assignment import Assignment, File, Files, Suite
 from letterproof.model.cause import Cause
 from letterproof.model.digest import digest
@@ -30,9 +31,10 @@ class Decisions:
     def __init__(self, logged: Iterable[Decision] = ()) -> None:
         self.for_class: list[Decision] = []
         self._by_student: defaultdict[str, list[ForStudent]] = defaultdict(list)
-        for decision in in_force(logged):
+        self.in_force = in_force(logged)
+        for decision in self.in_force:
             if isinstance(decision, ForStudent):
-                self._by_student[decision.id or decision.student].append(decision)
+                self._by_student[decision.whose].append(decision)
             else:
                 self.for_class.append(decision)
 
@@ -43,13 +45,18 @@ class Decisions:
         """One student's. A decision that has an id is never taken for a namesake's."""
         by_id = [d for d in self._by_student.get(handin.id, ()) if d.id]
         by_name = [d for d in self._by_student.get(handin.student, ()) if not d.id]
-        return [decision for decision in (*by_name, *by_id) if isinstance(decision, kind)]
+        # Where a later download has brought ids, one made since replaces one made by name.
+        latest = {d.subject[:-1]: d for d in (*by_name, *by_id) if isinstance(d, kind)}
+        return list(latest.values())
 
-    @property
-    def on_cases(self) -> list[Decision]:
-        """Those that can change what a case comes to, so that submissions must be checked again."""
-        mends = (d for own in self._by_student.values() for d in own if isinstance(d, kinds.Mend))
-        return [*self.of_class(kinds.Forgive), *self.of_class(kinds.Drop), *mends]
+    @cached_property
+    def digest(self) -> str:
+        return digest(" ".join(decision.entry for decision in self.in_force))
+
+    @cached_property
+    def on_cases(self) -> str:
+        """A digest of those for which the class must be checked again."""
+        return digest([each for each in self.in_force if isinstance(each, kinds.ON_CASES)])
 
     def applied_to(self, suite: Suite) -> Suite:
         """Without the dropped cases, and with the forgiven causes."""
@@ -74,7 +81,7 @@ class Decisions:
         """Joined with the student's rows in the sheets, which it must not contradict."""
         joined = from_sheet or Adjustment()
         for decision in self.of(handin, kinds.Extend):
-            extension = parse_extension(decision.extension, assignment.due)
+            extension = _extension(decision, assignment)
             _require_agreement(handin, "extension", joined.extension, extension)
             joined = replace(joined, extension=extension or joined.extension)
         marks, remarks = dict(joined.marks), {}
@@ -109,6 +116,10 @@ class Decisions:
 
     def unused(self, suite: Suite, handins: Sequence[Handin]) -> Iterator[str]:
         """Warnings about those that apply to nothing. They are kept, and may apply again."""
+        items = {item.name for item in suite.assignment.manual}
+        marked = (d.item for d in self.in_force if isinstance(d, kinds.Mark | kinds.Reusable))
+        for item in sorted(set(marked) - items):
+            yield f'{FILE_NAME} has marks for "{item}", which is not a manual item.'
         used = {decision.subject for handin in handins for decision in self.of(handin, ForStudent)}
         for own in self._by_student.values():
             if not any(decision.subject in used for decision in own):
@@ -156,6 +167,14 @@ def _pardoning(assignment: Assignment, pardons: tuple[Pardon, ...], part: str = 
         rules=tuple(map(softened, assignment.rules)),
         parts=tuple(_pardoning(each, pardons, each.name) for each in assignment.parts),
     )
+
+
+def _extension(decision: kinds.Extend, assignment: Assignment) -> Extension | None:
+    try:
+        return parse_extension(decision.extension, assignment.due)
+    except InputError as error:
+        problem = f"the extension for {decision.student} in review: {error.problem}"
+        raise InputError(problem, error.remedy) from None
 
 
 def _as_remark(reusable: kinds.Reusable) -> str:

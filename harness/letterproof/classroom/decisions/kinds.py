@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 
@@ -15,9 +16,13 @@ class Decision:
     when: str = ""
     who: str = ""
 
-    @property
+    @cached_property
     def subject(self) -> tuple[object, ...]:
-        return self.kind, *(getattr(self, name) for name in self.about)
+        return self.kind, *(getattr(self, name) for name in self.about), self.whose
+
+    @property
+    def whose(self) -> str:
+        return ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +63,8 @@ class ForStudent(Decision):
     id: str = ""  # the course system's, which outlasts a change of name
 
     @property
-    def subject(self) -> tuple[object, ...]:
-        return *super().subject, self.id or self.student
+    def whose(self) -> str:
+        return self.id or self.student
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +117,8 @@ class Mend(ForStudent):
     note: str = ""
 
 
+# These take a run to apply. The rest only change sums.
+ON_CASES = (Forgive, Drop, Mend)
 KINDS: Mapping[str, type[Decision]] = {
     kind.kind: kind
     for kind in (

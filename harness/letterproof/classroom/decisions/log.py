@@ -3,16 +3,16 @@
 import codecs
 import fcntl
 import json
-import math
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
 from letterproof.classroom.decisions.kinds import KINDS, Decision, Undo
+from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
 
@@ -24,6 +24,13 @@ _REMEDY = "Mend or remove that line. Each holds one decision, as review wrote it
 
 class Overtaken(InputError):
     """Someone else has decided the same thing meanwhile."""
+
+    def __init__(self, other: Decision) -> None:
+        super().__init__(
+            f"{other.who} changed this at {other.when}, after you opened the page",
+            "Look at their change, and save yours again if it still holds.",
+        )
+        self.other = other
 
 
 class Log:
@@ -46,22 +53,31 @@ class Log:
         """On disk when this returns. With `seen`, the length of the log as its author last saw it,
         this raises `Overtaken` rather than replace a decision that they never saw.
         """
-        when = datetime.now().astimezone().isoformat(timespec="seconds")
-        decision = replace(decision, entry=secrets.token_hex(6), when=when, who=who)
-        line = json.dumps({"kind": decision.kind, **vars(decision)}).encode()
-        if not _decision_in(line):
-            raise InputError("that decision cannot be saved", "Check its numbers.")
+        [added] = self.add_all(lambda _: [decision], who, seen=seen)
+        return added
+
+    def add_all(
+        self,
+        decide: Callable[[list[Decision]], Sequence[_Decision]],
+        who: str,
+        *,
+        seen: int | None = None,
+    ) -> list[_Decision]:
+        """`decide` is given the log, which nobody else can change until its answer is written."""
         with self.path.open("a+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             file.seek(0)
             content = _without_torn_end(file.read())
-            if seen is not None:
-                _require_not_overtaken(decision, self._decisions(content), seen)
+            logged = self._decisions(content)
+            new = [_signed(decision, who) for decision in decide(logged)]
+            for decision in new if seen is not None else ():
+                _require_not_overtaken(decision, logged, seen or 0)
+            lines = b"".join(map(_line_of, new))
             file.truncate(len(content))
-            file.write(b"\n" * (content[-1:] not in b"\n") + line + b"\n")
+            file.write(b"\n" * (content[-1:] not in b"\n") + lines)
             file.flush()
             os.fsync(file.fileno())
-        return decision
+        return new
 
     def _decisions(self, content: bytes) -> list[Decision]:
         decisions = []
@@ -88,15 +104,25 @@ def in_force(decisions: Iterable[Decision]) -> list[Decision]:
     return list({decision.subject: decision for decision in reversed(standing)}.values())
 
 
+def _signed(decision: _Decision, who: str) -> _Decision:
+    when = datetime.now().astimezone().isoformat(timespec="seconds")
+    return replace(decision, entry=secrets.token_hex(6), when=when, who=who)
+
+
+def _line_of(decision: Decision) -> bytes:
+    values = {each.name: getattr(decision, each.name) for each in fields(decision)}
+    line = json.dumps({"kind": decision.kind, **values}).encode()
+    if not _decision_in(line):
+        raise InputError("that decision cannot be saved", "Check its numbers.")
+    return line + b"\n"
+
+
 def _require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: int) -> None:
     unseen = {decision.entry for decision in decisions[seen:]}
     for other in in_force(decisions) if unseen else ():
-        is_same = replace(other, entry=new.entry, when=new.when, who=new.who) == new
-        if other.subject == new.subject and other.entry in unseen and not is_same:
-            raise Overtaken(
-                f"{other.who} changed this at {other.when}, after you opened the page",
-                "Look at their change, and save yours again if it still holds.",
-            )
+        is_rival = other.entry in unseen and other.subject == new.subject
+        if is_rival and replace(other, entry=new.entry, when=new.when, who=new.who) != new:
+            raise Overtaken(other)
 
 
 def _without_torn_end(content: bytes) -> bytes:
@@ -116,12 +142,15 @@ def _decision_in(line: bytes) -> Decision | None:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
     is_sound = all(_fits(getattr(decision, each.name), each.type) for each in fields(decision))
-    return decision if is_sound and getattr(decision, "deduct", 0) >= 0 else None
+    if not is_sound or getattr(decision, "deduct", 0) < 0:
+        return None
+    # A line written by hand may have no entry, and must still be told from the others.
+    return decision if decision.entry else replace(decision, entry=digest(line.strip())[:12])
 
 
 def _fits(value: object, kind: object) -> bool:
     if kind is float:
-        return isinstance(value, int | float) and abs(value) < 1e9 and math.isfinite(value)
+        return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9
     if isinstance(value, dict) and kind not in (str, int):
         return all(isinstance(text, str) for text in value.values())
     return type(value) is kind
