@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from letterproof.check.intake import load_submission
+from letterproof.diagnose.crash_sites import MOST_REPLAYS, script_until_failure
 from letterproof.languages import preparing
 from letterproof.languages.crashes import CrashFinder
-from letterproof.languages.preparing import prepare
+from letterproof.languages.preparing import Prepared, prepare
 from letterproof.languages.signals import meaning
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint, Verdict
@@ -18,7 +19,7 @@ from letterproof.sandbox.choice import BACK_ENDS, try_back_end
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.view import view_of_machine
 from letterproof.suite.discovery import load_suite
-from support import c_source, dialogue, need, require, suite_of, write
+from support import c_source, check_json, dialogue, need, require, suite_of, write
 
 ASKS = 'int n; printf("? "); fflush(stdout); scanf("%d", &n);\n'
 CASE = dialogue("? ", "7", "done\n")
@@ -44,13 +45,15 @@ def crashed(host, files, settings="", case=CASE):
     assert prepared.program, prepared.build.log
     result = run_case(Runner(host), prepared.program, suite.transcripts[0])
     assert result.verdict is Verdict.CRASH
-    return CrashFinder(host, suite.assignment, prepared), suite.transcripts[0], result.signal
+    script = script_until_failure(suite.transcripts[0], result)
+    return CrashFinder(host, suite.assignment, prepared), script, result.signal
 
 
 def hint(*arguments, **options):
-    finder, transcript, signal_name = crashed(*arguments, **options)
-    found = finder.hint(transcript, signal_name)
+    finder, script, signal_name = crashed(*arguments, **options)
+    found = finder.hint(script, signal_name)
     assert found.kind == "crash-site"
+    assert (f"line {found.line} of {found.file}," in found.text) == (" line " in found.text)
     return found.text
 
 
@@ -65,6 +68,8 @@ C_CRASHES = {
     "null string": ("char *s = NULL;\nreturn strlen(s); /*!*/", "uses a NULL pointer"),
     "null file": ('FILE *f = fopen("no", "r");\nfscanf(f, "%d", &n); /*!*/', "fopen failed"),
     "scanf": ('sscanf("1", "%d", n); /*!*/', "put & before"),
+    "scanf to null": ('int m, *p = NULL;\nsscanf("1", "%d", p); /*!*/', "uses a NULL pointer"),
+    "scanf to an element": ('int a[2] = {0};\nsscanf("1", "%d", a[1]); /*!*/', "put & before"),
     "scanf with &": ('int *p = (int *)9000;\nsscanf("1", "%d", &p[n]); /*!*/', "invalid address"),
     "printf": ('printf("<%s>", n); /*!*/', "each %s has a string"),
     "far index": (
@@ -199,18 +204,18 @@ def test_a_provided_file_is_not_the_students(host):
 
 def test_a_failed_rebuild_is_tried_once(host, monkeypatch):
     source = program(NULL, "#ifdef __SANITIZE_ADDRESS__\n#error\n#endif")
-    finder, transcript, signal_name = crashed(host, {"a.c": source})
+    finder, script, signal_name = crashed(host, {"a.c": source})
     builds, build = [], preparing.build
     monkeypatch.setattr(preparing, "build", lambda *given: builds.append(given) or build(*given))
-    assert {finder.hint(transcript, signal_name).text for _ in range(2)} == {meaning("SIGSEGV")}
+    assert {finder.hint(script, signal_name).text for _ in range(2)} == {meaning("SIGSEGV")}
     assert len(builds) == 1
 
 
 def test_a_compiler_that_has_gone_is_no_error(host, monkeypatch):
-    finder, transcript, signal_name = crashed(host, {"a.c": program(NULL)})
+    finder, script, signal_name = crashed(host, {"a.c": program(NULL)})
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     monkeypatch.setattr(host, "_found", {})
-    assert finder.hint(transcript, signal_name).text == meaning("SIGSEGV")
+    assert finder.hint(script, signal_name).text == meaning("SIGSEGV")
 
 
 def test_another_language_gets_the_signals_meaning(host):
@@ -220,6 +225,18 @@ def test_another_language_gets_the_signals_meaning(host):
 
 def test_the_users_own_command_and_an_unusual_signal(host):
     suite = load_suite(suite_of(CASE))
-    assert CrashFinder(host, suite.assignment, None).hint(suite.transcripts[0], "SIGUSR1") == Hint(
+    finder = CrashFinder(host, suite.assignment, Prepared(None))
+    assert finder.hint(suite.transcripts[0].script, "SIGUSR1") == Hint(
         "crash-site", "The program was ended by SIGUSR1, a signal that it did not handle."
     )
+
+
+def test_each_crash_gets_its_own_line_or_none():
+    numbers = range(MOST_REPLAYS + 2)
+    source = program("int *p = 0;\n" + "".join(f"if (n == {n}) *p = n;\n" for n in numbers))
+    first = source[: source.index("if (n == 0)")].count("\n") + 1
+    suite = suite_of(*(dialogue("? ", str(n), "done\n", name=str(n)) for n in numbers))
+    hints = [case["hints"][0] for case in check_json(suite, write("a.c", source))["cases"]]
+    expected = [*range(first, first + MOST_REPLAYS), None, None]
+    assert [each.get("line") for each in hints] == expected
+    assert (hints[0]["file"], hints[-1]["text"]) == ("a.c", meaning("SIGSEGV"))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from letterproof.channels.registry import channel_of
 from letterproof.diagnose.context import Failure
+from letterproof.diagnose.crash_sites import with_crash_sites
 from letterproof.diagnose.dice import other_draws
 from letterproof.diagnose.input_habits import input_habit
 from letterproof.diagnose.printed_at import printed_at
@@ -14,7 +15,6 @@ from letterproof.diagnose.source_lines import with_code
 from letterproof.diagnose.stuck_at import stuck_at
 from letterproof.diagnose.uninitialised import Stop, lucky_pass, passes_to_try, uninitialised
 from letterproof.judge.causes import alike
-from letterproof.languages.crashes import CrashFinder
 from letterproof.languages.preparing import Prepared
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Suite
@@ -37,16 +37,6 @@ class Diagnoser:
     leads: bool = False  # it explains the judge's hints, and so is shown before them
 
 
-def _crash_finder(subject: Subject) -> CrashFinder:
-    prepared = subject.prepared
-    return CrashFinder(subject.host, subject.assignment, prepared if prepared.build else None)
-
-
-def _crash_site(failure: Failure) -> Hint | None:
-    signal = failure.case.signal
-    return failure.shared(_crash_finder).hint(failure.transcript, signal) if signal else None
-
-
 def _input_habit(failure: Failure) -> Hint | None:
     case, transcript, subject = failure.case, failure.transcript, failure.subject
     if case.verdict is not Verdict.WRONG_OUTPUT or not channel_of(transcript).is_dialogue:
@@ -56,7 +46,6 @@ def _input_habit(failure: Failure) -> Hint | None:
 
 
 DIAGNOSERS = (
-    Diagnoser(_crash_site, holds_for_alike=True, leads=True),
     Diagnoser(_input_habit, holds_for_alike=True, leads=True),
     Diagnoser(other_draws, holds_for_alike=True, leads=True),
     Diagnoser(printed_at),
@@ -87,6 +76,7 @@ def diagnosed(
             return runner.remember(key, run)
         return None
 
+    cases = with_crash_sites(runner, suite, prepared, cases)
     hints = {case.name: case.hints for case in cases}
     for first, *others in _causes(cases):
         for diagnoser in DIAGNOSERS:

@@ -12,7 +12,7 @@ from letterproof.model.assignment import Assignment
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint
 from letterproof.model.text import spell_raw_bytes
-from letterproof.model.transcript import Script, Transcript
+from letterproof.model.transcript import Script
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -25,14 +25,12 @@ def signal_hint(signal_name: str) -> Hint:
 class CrashFinder:
     """For one submission, which it rebuilds at most once."""
 
-    def __init__(self, host: Host, assignment: Assignment, prepared: Prepared | None) -> None:
-        prepared = prepared or Prepared(None)
+    def __init__(self, host: Host, assignment: Assignment, prepared: Prepared) -> None:
         self._subject = Subject(host, assignment, prepared)
         self._language = languages().get(prepared.language)
 
-    def hint(self, script: Script | Transcript, signal_name: str) -> Hint:
+    def hint(self, script: Script, signal_name: str) -> Hint:
         """The line and the cause if they can be found. The script ends where the program did."""
-        script = script.script if isinstance(script, Transcript) else script
         if self._language and self._telling:
             with suppress(HarnessError, OSError):  # a hint must not cost a student the verdict
                 replay = play(self._subject.host, self._telling, script)
