@@ -385,6 +385,14 @@ def test_other_draws_are_told_from_other_mistakes(source, is_the_dice):
     assert any(hint["kind"] == "dice" for hint in hints) == is_the_dice
 
 
+def test_one_die_may_be_right_by_luck():
+    suite = suite_of(dialogue("2 5\n"), settings="seed: 3")
+    rolled = "from random import *\na = int(random() * 6) + 1\nprint(a, {})"
+    for second, is_the_dice in (("int(random() * 6) + 1", True), ("2 * a", False)):
+        hints = check_json(suite, write("a.py", rolled.format(second)))["cases"][0]["hints"]
+        assert any(hint["kind"] == "dice" for hint in hints) == is_the_dice
+
+
 @pytest.mark.parametrize("line", ["seed: -1", "seed: soon", "seed: 1.5", "sleep: never"])
 def test_a_bad_setting_is_refused(line):
     done = cli("check", suite_of(dialogue(""), settings=line), "--", "true")

@@ -15,13 +15,13 @@ _OTHER_SEEDS = 6
 _LONGEST_READ = 20_000
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|\w+")
 _TEXT = (
-    "The wording is right, but this part depends on random numbers, and yours are not the"
-    " sample's. Draw them in the order that the assignment gives, by the same formula, and with"
-    " no extra draws."
+    "The wording is right, but this part depends on random numbers, and yours seem not to be the"
+    " sample's. Draw them in the order and by the formula that the assignment gives, with no extra"
+    " draws."
 )
 
-# Each word or number, by its reply, its line, and its place in that line.
-_Words = Mapping[tuple[int, int, int], str]
+_Place = tuple[int, int, int]  # a reply, a line, and a word or number in that line
+_Words = Mapping[_Place, str]
 
 
 def other_draws(failure: Failure) -> Hint | None:
@@ -63,7 +63,8 @@ def _is_by_chance(expected: _Words, own: _Words, others: Sequence[_Words]) -> bo
         return False
     first = wrong[0]
     # Where more dice were right than wrong, the fault is in what was done with them.
-    if sum(place < first for place in varying) >= len(varying.intersection(wrong)):
+    right = [place for place in varying if place < first]
+    if len(right) >= len(varying.intersection(wrong)) and not _is_luck(right, first, own, *others):
         return False
     if any(place[:2] == first[:2] and place not in varying for place in wrong):
         return False
@@ -74,6 +75,12 @@ def _is_by_chance(expected: _Words, own: _Words, others: Sequence[_Words]) -> bo
         return False
     # One of many, such as a number or a card; and not the same number to more places.
     return len(seen) > 2 and _form(wanted) == _form(own.get(first, "?"))
+
+
+def _is_luck(right: Sequence[_Place], first: _Place, *runs: _Words) -> bool:
+    """Whether a die or two were right by chance: they do not settle the word that is wrong."""
+    outcomes = {(tuple(map(run.get, right)), run.get(first)) for run in runs}
+    return len(right) <= 2 and len({before for before, _ in outcomes}) < len(outcomes)
 
 
 def _form(word: str) -> tuple[bool, int]:

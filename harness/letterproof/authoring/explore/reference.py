@@ -71,7 +71,8 @@ def inconsistency(inputs: Sequence[bytes], error: Inconsistent) -> InputError:
     return InputError(
         f"the reference does not answer the same way twice: {after(inputs, error.word)},"
         f" one run {told[0]}, and another {told[1]}",
-        'Nothing was written. Give it a fixed seed, or set "clock:" in assignment.yaml.',
+        'Nothing was written. In assignment.yaml, set "seed: 1" if it draws random numbers, and'
+        ' "clock:" if it shows the time.',
     )
 
 
