@@ -43,6 +43,12 @@ SENTENCES = {
          r'You printed a space instead of a newline (\n) after "low.".'),
         ("Sum is 5\n", "Sum is \n5\n", r'You printed an extra newline (\n) after "is".'),
     ],
+    "missing-prompt": [("Enter n: 42\n", "42\n", 'The prompt "Enter n:" is missing.')],
+    "extra-words": [
+        ("42\n", "So 42 it is\n", 'Print only "42", without the other words of "So 42 it is".'),
+        ("Size? The area is 4\n", "Size? n=2\nThe area is 4\n",
+         'You printed the extra text "n=2" after the prompt.'),
+    ],
     "final-newline": [
         ("Done\n", "Done", r"A newline (\n) is missing at the end of the output."),
         ("Done\n\n\n", "Done\n", r"2 newlines (\n) are missing at the end of the output."),
@@ -65,6 +71,8 @@ SENTENCES = {
         ("1 turn\n", "1 turns\n", 'You printed "turns", but the expected word is "turn".'),
     ],
     "wording": [
+        ("How big? 4\n", "Enter a size: 4\n",
+         'You printed the prompt "Enter a size:" where "How big?" is expected.'),
         ("Enter a number: ", "Enter number: ", '"a" is missing after "Enter".'),
         ("Enter a number: ", "Enter a whole number: ", 'You printed an extra "whole" after "a".'),
         ("Enter a number: ", "Enter the number: ", 'You printed "the" where "a" is expected.'),
@@ -73,6 +81,9 @@ SENTENCES = {
         ("The sum is 42\n", "42\n", '"The sum is " is missing at the start of the line.'),
     ],
     "number": [
+        ("Left: -$5\n", "Left: $5\n", 'A minus sign (-) is missing before "$5".'),
+        ("It is inf\n", "It is -inf\n", 'You printed an extra minus sign (-) before "inf".'),
+        ("5 - 3\n", "5 + 3\n", 'You printed "+" instead of a minus sign (-) before "3".'),
         ("42\n", "41\n", "You printed the number 41 where 42 is expected."),
         ("Sum: -5\n", "Sum: 5\n", "You printed the number 5 where -5 is expected."),
         ("Total 1,234", "Total 1,235", "You printed the number 1,235 where 1,234 is expected."),
@@ -94,6 +105,8 @@ SENTENCES = {
         ("1\n2\n3\n", "3\n2\n1\n", 'The lines are out of order: "1" should come before "3".'),
     ],
     "look-alike": [
+        ("-5\n", "\u22125\n",
+         "You printed a special dash (\u2212) instead of an ordinary minus sign (-)."),
         ("a - b", "a \u2013 b",
          "You printed a special dash (\u2013) instead of an ordinary hyphen (-)."),
         ("Sum: 5", "Sum:\u00a05",
@@ -129,8 +142,7 @@ COOTIE = {
     "missing-leading-space": ["A space is missing at the start of the line."],
     "trailing-space": ["You printed an extra space at the end of the line."],
     "trailing-spaces-for-missing-leg": [
-        "You printed 2 extra spaces at the end of the line.",
-        "Also, you printed 2 extra spaces at the end of a later line."],
+        "You printed 2 extra spaces at the end of the line, and the same slip is in a later line."],
     "tab-for-spaces": ["You printed a tab instead of 3 spaces at the start of the line."],
     "prompt-without-space": ["A space is missing at the end of the line."],
     "newline-after-prompt": [PROMPT],

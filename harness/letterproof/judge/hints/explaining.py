@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from letterproof.judge.hints import lines, look_alikes, marks, spacing, words
+from letterproof.judge.hints import lines, look_alikes, marks, prompts, spacing, words
 from letterproof.judge.hints.phrases import quoted
 from letterproof.judge.hints.place import Finding, Place, is_prose
 from letterproof.model.results import Hint
@@ -21,12 +21,17 @@ _RULES = (
     spacing.blank_lines,
     spacing.line_break,
     words.number,
+    marks.minus,
     words.letter_case,
     marks.invisible,
     marks.punctuation,
+    prompts.interrupted,
     words.spelling,
+    prompts.missing,
+    prompts.reworded,
     words.wording,
     words.lead,
+    prompts.wrapped,
     marks.character,
     words.unfinished,
 )
@@ -34,9 +39,17 @@ _RULES = (
 
 def text_hints(expected: str, actual: str) -> tuple[Hint, ...]:
     """A hint for the first difference, if one is sure, and then perhaps one for the next."""
-    found = [finding for _, finding in text_findings(expected, actual) if finding]
-    first = [Hint(f.kind, f"{f.clause[0].upper()}{f.clause[1:]}.") for f in found[:1]]
-    return *first, *(Hint(f.kind, f"Also, {f.clause}.") for f in found[1:])
+    (here, first), *rest = text_findings(expected, actual)
+    if not first:
+        return ()
+    opening = first.clause[0].upper() + first.clause[1:]
+    for there, second in rest:
+        if second and (first.kind, first.want, first.got) == (second.kind, second.want, second.got):
+            again = "later in the line" if there.name == here.name else f"in {there.name}"
+            return (Hint(first.kind, f"{opening}, and the same slip is {again}."),)
+        if second:
+            return Hint(first.kind, f"{opening}."), Hint(second.kind, f"Also, {second.clause}.")
+    return (Hint(first.kind, f"{opening}."),)
 
 
 def text_findings(expected: str, actual: str) -> tuple[tuple[Place, Finding | None], ...]:

@@ -47,7 +47,9 @@ def twin(place: Place) -> Finding | None:
             got = _plain(want)
         elif _plain(want) != _plain(got) and {want, got} not in map(set, _KEYBOARD_TWINS):
             return None
-        clause = f"you printed {_described(got)} instead of {_described(want)}"
+        is_sign = want == "-" and wanted[1:2].isdigit()
+        meant = "an ordinary minus sign (-)" if is_sign else _described(want)
+        clause = f"you printed {_described(got)} instead of {meant}"
     first, second = (_plain_text(tail) for tail in place.tails(place.at, want, got))
     if first != second and not near(*map(_plain_text, place.around())):
         return None

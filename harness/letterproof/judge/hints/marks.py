@@ -8,6 +8,7 @@ from letterproof.judge.hints.place import Finding, Place, is_prose, near, withou
 from letterproof.model.text import spell
 
 _PUNCTUATION = re.compile(r"""[.,:;!?'"()-]*""")
+_BEFORE_A_NUMBER = re.compile(r" ?[$€£(]?(\.?\d|inf\b|nan\b)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 
 
@@ -27,6 +28,28 @@ def punctuation(place: Place) -> Finding | None:
         return None
     clause = change(want, got, position(place.expected[: place.at], first, place.name))
     return Finding("punctuation", clause, place.at, want, got)
+
+
+def minus(place: Place) -> Finding | None:
+    """A sign that is apart from its digits, as in -$5, or that stands between two numbers."""
+    want, got = (line[place.at :][:1] for line in (place.expected_line, place.actual_line))
+    if "-" not in (want, got) or place.expected_line[: place.at][-1:].isalpha():
+        return None
+    other = got if want == "-" else want
+    if not other or other not in "+*/":
+        want, got = ("-", "") if want == "-" else ("", "-")
+        if place.expected_line[: place.at].rstrip()[-1:].isdigit():  # a range, or a date
+            return None
+    first, second = place.tails(place.at, want, got)
+    if not (found := _BEFORE_A_NUMBER.match(first)) or not second.startswith(found[0]):
+        return None
+    sign, where = "minus sign (-)", f"before {quoted(first.split()[0])}"
+    if want and got:
+        printed, wanted = (f"a {sign}" if mark == "-" else quoted(mark) for mark in (got, want))
+        clause = f"you printed {printed} instead of {wanted} {where}"
+    else:
+        clause = f"a {sign} is missing {where}" if want else f"you printed an extra {sign} {where}"
+    return Finding("number", clause, place.at, want, got)
 
 
 def invisible(place: Place) -> Finding | None:

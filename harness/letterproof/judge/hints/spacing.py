@@ -13,6 +13,8 @@ from letterproof.judge.hints.place import (
     squeezed,
     without_common_end,
 )
+from letterproof.judge.hints.prompts import prompt_in
+from letterproof.model.cause import without_numbers
 
 _SPACES = " \t\r"
 _PROMPT_ENDS = (":", "?", ">")
@@ -61,6 +63,8 @@ def within_a_line(place: Place) -> Finding | None:
 def _same_but_for_spaces(place: Place, first: str, second: str) -> bool:
     if squeezed(first) == squeezed(second):
         return True
+    if is_prose(first) and squeezed(without_numbers(first)) == squeezed(without_numbers(second)):
+        return True
     # With a second mistake on the line, the text must at least go on alike.
     if first[:1].casefold() != second[:1].casefold():
         return False
@@ -81,7 +85,8 @@ def blank_lines(place: Place) -> Finding | None:
     if bool(want) == bool(got):
         return None
     first, second = first_line(place.expected[len(want) :]), first_line(place.actual[len(got) :])
-    if squeezed(first) != squeezed(second) and not near(first, second):
+    both_ask = prompt_in(first) and prompt_in(second)
+    if squeezed(first) != squeezed(second) and not near(first, second) and not both_ask:
         return None
     count = (want + got).count("\n")
     where = f"before {quoted(first.strip())}" if first.strip() else "at the end of the output"
