@@ -149,7 +149,7 @@ def test_enter_taken_for_the_answer_to_a_question_is_named():
         while (c == 'y'); puts("Bye.");"""  # noqa: E501
     suite = suite_of(dialogue("n: ", "5", "Again? ", "y", "n: ", end="waits"))
     [case] = letterproof.check(suite, write("a.c", c_source(body))).cases
-    assert [hint.kind for hint in case.hints][:2] == ["unread-rest", "wording"]
+    assert [hint.kind for hint in case.hints if hint.kind != "printed-at"] == ["unread-rest"]
 
 
 def test_one_slip_before_differing_answers_is_shown_once_under_its_piped_input():

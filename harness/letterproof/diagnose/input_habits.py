@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from letterproof.channels.play import play
+from letterproof.languages.findings import Place
+from letterproof.languages.leftover_enter import mixed_reads
 from letterproof.languages.registry import language_of
 from letterproof.model.assignment import Files
 from letterproof.model.recording import Ending, Recording
@@ -65,9 +67,21 @@ def input_habit(
             joined = replay(*inputs[: index - 1], (line + following)[:LONGEST_TERMINAL_LINE])
             reply = joined.replies[-1]
             noticed = reply.startswith(expected) and not reply.startswith(actual)
+        mixed = mixed_reads(sources)
+        if not noticed and extra and mixed and isinstance(following, bytes):
+            # What it took may never be printed. But it must stop at a word, as the source says.
+            joined = replay(*inputs[: index - 1], (line + b" " + following)[:LONGEST_TERMINAL_LINE])
+            noticed = joined.replies[-1].startswith(expected)
         if noticed and replay(*inputs[:index]) == played:
-            return _UNREAD_REST
+            return _unread_rest(mixed)
     return None
+
+
+def _unread_rest(mixed: tuple[Place, str] | None) -> Hint:
+    if not mixed:
+        return _UNREAD_REST
+    place, cause = mixed
+    return Hint(_UNREAD_REST.kind, f"{_UNREAD_REST.text} {inert(cause)}", place.file, place.line)
 
 
 def _waits_for_more(sources: Files) -> Hint:

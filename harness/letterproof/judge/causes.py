@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
-from difflib import get_close_matches
-from functools import lru_cache
 
+from letterproof.judge.grouping import OF_A_MESSAGE, Sighting, grouped
 from letterproof.judge.hints import text_findings
 from letterproof.judge.hints.place import Finding, Place, first_line, is_prose, near
+from letterproof.judge.logic import message_meant, reading_hint, with_logic
 from letterproof.model.assignment import Suite
 from letterproof.model.cause import Cause, without_numbers
 from letterproof.model.recording import Recording
@@ -16,16 +16,10 @@ from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import Transcript
 
-# Mistakes within one message, which are the same wherever that message is printed.
-_OF_A_MESSAGE = (
-    "whitespace", "final-newline", "letter-case", "punctuation", "spelling", "look-alike",
-    "character", "number",
-)  # fmt: skip
-# Mistakes in reading, which are the same whatever text they then disturb.
-_OF_READING = ("waits-for-more", "unread-rest", "buffered-prompt")
+# Other words than those expected, for which no input is to blame; unless the output just stops.
+_OF_A_PHRASE = ("wording", "missing-prompt", "extra-words")
 _PROMPT_END = re.compile(r"[:?>]|$")
 _LONGEST_PIECE = 200
-_SAME_MESSAGE = 0.85
 
 
 def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) -> CaseResult:
@@ -60,10 +54,12 @@ def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) 
 def _text_cause(seen: Cause, place: Place, finding: Finding | None) -> Cause:
     expected, actual = _masked(place.expected_line), _masked(place.actual_line)
     kind = finding.kind if finding else seen.kind
-    if finding and kind in _OF_A_MESSAGE:
+    if finding and kind in OF_A_MESSAGE:
         message, column = _message(place, finding)
         typed = seen.typed if kind == "number" else None
         return Cause(kind, _piece(finding.want), _piece(finding.got), message, column, typed)
+    if finding and kind in _OF_A_PHRASE and (finding.got or not finding.start):
+        return Cause(kind, _masked(finding.want), _masked(finding.got))
     if finding and kind in ("missing-line", "extra-line"):
         expected, actual = (_masked(first_line(t.strip("\n"))) for t in (finding.want, finding.got))
     elif near(*place.around()):  # a try at the right message, so no input is to blame
@@ -95,67 +91,58 @@ def _piece(text: str) -> str:
     return shorten(text, _LONGEST_PIECE)
 
 
-def _mistake(case: CaseResult, cause: Cause) -> tuple[object, ...]:
-    """What is equal among one student's cases that fail by one mistake."""
-    if reading := next((hint for hint in case.hints if hint.kind in _OF_READING), None):
-        return reading.kind, reading.file, reading.line
-    if cause.kind == "number":
-        return cause.kind, cause.place, cause.column
-    sites = [(hint.file, hint.line) for hint in case.hints if hint.line]
-    if cause.kind == Verdict.CRASH and sites:
-        return cause.kind, cause.actual, sites[0]
-    if cause.kind in _OF_A_MESSAGE or cause.typed is None:
-        return (cause,)
-    is_about_text = bool(cause.expected) or cause.kind == "extra-line"
-    return cause.kind, cause.expected, cause.actual, "" if is_about_text else cause.place
-
-
 def alike(cases: Iterable[CaseResult]) -> list[list[CaseResult]]:
     """The failed cases, by the mistake behind the first difference of each."""
-    groups: dict[object, list[CaseResult]] = {}
-    for case in cases:
-        if case.failed and case.causes:
-            groups.setdefault(_mistake(case, case.causes[0]), []).append(case)
-    return list(groups.values())
+    firsts = [(case, case.causes[0]) for case in cases if case.failed and case.causes]
+    return [[case for case, _ in group] for group in grouped(firsts)]
 
 
 def unified(cases: Sequence[CaseResult], suite: Suite, part: str) -> tuple[CaseResult, ...]:
-    """Every case that shows one mistake gets the same cause for it."""
-    sightings: dict[object, list[tuple[CaseResult, Cause]]] = {}
-    for case in cases:
-        for cause in case.causes:
-            sightings.setdefault(_mistake(case, cause), []).append((case, cause))
-    named = {key: replace(_named(seen, suite), part=part) for key, seen in sightings.items()}
+    """Each is read against the whole suite, and all that show one mistake get one cause for it."""
+    cases = [_against_suite(case, suite) if case.failed else case for case in cases]
+    named = {}
+    for group in grouped([(case, cause) for case in cases for cause in case.causes]):
+        name = replace(_named(group, suite), part=part)
+        named |= {(case.name, cause): name for case, cause in group}
     return tuple(
-        replace(case, causes=tuple(dict.fromkeys(named[_mistake(case, c)] for c in case.causes)))
+        replace(case, causes=tuple(dict.fromkeys(named[case.name, c] for c in case.causes)))
         if case.causes
         else case
         for case in cases
     )
 
 
-def _named(sightings: Sequence[tuple[CaseResult, Cause]], suite: Suite) -> Cause:
-    def simplicity(sighting: tuple[CaseResult, Cause]) -> tuple[object, ...]:
+def _against_suite(case: CaseResult, suite: Suite) -> CaseResult:
+    case, decision = with_logic(case, suite.messages)
+    if not decision:
+        return case
+    last = {turn.kind: turn.text for turn in case.dialogue[-2:]}
+    cause = Cause(
+        "other-message",
+        _piece(decision.expected),
+        _piece(decision.actual),
+        place=_masked(_last_line(last.get("output", ""))),
+        typed=_piece(last.get("input") or last.get("piped") or ""),
+    )
+    return replace(case, causes=(cause,))
+
+
+def _named(sightings: Sequence[Sighting], suite: Suite) -> Cause:
+    def simplicity(sighting: Sighting) -> tuple[object, ...]:
         case, cause = sighting
         # A hidden case comes last, since a visible case's cause must not quote it.
         return case.hidden, case.exchange, len(cause.typed or ""), cause.typed or "", cause.expected
 
     case, cause = min(sightings, key=simplicity)
-    if reading := next((hint for hint in case.hints if hint.kind in _OF_READING), None):
+    if reading := reading_hint(case):
         return Cause(reading.kind, place=cause.place)
     errors = {_error(cause) for _, cause in sightings} if cause.kind == "number" else set()
     if len(errors) == 1 and (error := errors.pop()):
         return replace(cause, expected="#", actual=f"#{error:+f}", typed=None)
-    if cause.kind in _OF_A_MESSAGE or cause.typed is None or not is_prose(cause.actual):
+    if cause.kind in OF_A_MESSAGE or cause.typed is None or not is_prose(cause.actual):
         return cause
     # A slip in the message that was wrongly chosen is another mistake.
     return replace(cause, actual=message_meant(cause.actual, suite.messages) or cause.actual)
-
-
-@lru_cache(maxsize=256)
-def message_meant(line: str, messages: tuple[str, ...]) -> str | None:
-    """The one of a suite's messages that this line, without its numbers, is a try at."""
-    return next(iter(get_close_matches(line, messages, n=1, cutoff=_SAME_MESSAGE)), None)
 
 
 def _error(cause: Cause) -> Decimal | None:

@@ -12,8 +12,7 @@ from letterproof.judge.hints.prompts import after_prompts, prompt_in
 from letterproof.model.cause import without_numbers
 from letterproof.model.results import CaseResult, Hint, Turn, Verdict
 
-# Hints from another run, which say why the text differs.
-OF_READING = ("waits-for-more", "unread-rest", "buffered-prompt")
+_OF_READING = ("waits-for-more", "unread-rest", "buffered-prompt")
 _OF_WHOLE_LINES = ("missing-line", "extra-line", "line-order", "whitespace", "final-newline")
 _LONGEST_MESSAGE = 400
 _SAME_MESSAGE = 0.85
@@ -33,6 +32,11 @@ def message_meant(line: str, messages: tuple[str, ...]) -> str | None:
     return next(iter(get_close_matches(line, messages, n=1, cutoff=_SAME_MESSAGE)), None)
 
 
+def reading_hint(case: CaseResult) -> Hint | None:
+    """A mistake in reading, which is the same whatever text it then disturbs."""
+    return next((hint for hint in case.hints if hint.kind in _OF_READING), None)
+
+
 def with_logic(case: CaseResult, messages: tuple[str, ...]) -> tuple[CaseResult, Decision | None]:
     """The case, with a hint about its logic in the place of those that take it for a slip."""
     difference = case.difference
@@ -42,8 +46,8 @@ def with_logic(case: CaseResult, messages: tuple[str, ...]) -> tuple[CaseResult,
     place, finding = findings[0]
     of_text = {found.kind for _, found in findings if found}
     others = tuple(hint for hint in case.hints if hint.kind not in of_text)
-    if any(hint.kind in OF_READING for hint in others):
-        return case, None
+    if reading_hint(case):  # what it does to the text is no second mistake
+        return replace(case, hints=others), None
     prompt = _last_prompt(case.dialogue)
     if decision := _decision(place, finding, messages, prompt):
         return replace(case, hints=(_other_message(place, decision), *others)), decision

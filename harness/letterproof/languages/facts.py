@@ -28,6 +28,15 @@ class Signs:
 
 
 @dataclass(frozen=True)
+class Reads:
+    """Patterns for reading the keyboard. Where several fit, the first counts."""
+
+    skip: str  # throws the rest of a line away
+    rest: str  # takes the rest of a line, or its next character
+    word: str  # takes a number or a word, and leaves the rest
+
+
+@dataclass(frozen=True)
 class Facts:
     name: str  # of its folder
     titles: tuple[str, ...]
@@ -37,6 +46,8 @@ class Facts:
     packages: Mapping[str, str]  # each tool, and the Debian package that holds it
     signs: Signs
     signs_when_built: Signs | None = None  # among the symbols of an executable
+    reads: Reads | None = None
+    build_advice: tuple[tuple[str, str], ...] = ()  # an error's pattern, and a sentence for it
     compilers: tuple[str, ...] = ()  # the usual names of the tools that turn source into code
     headers: tuple[str, ...] = ()  # the suffixes of files that are only included
     found_by_name: tuple[str, ...] = ()  # the suffixes of files that other files name

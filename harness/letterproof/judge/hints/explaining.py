@@ -33,6 +33,7 @@ _RULES = (
     words.lead,
     prompts.wrapped,
     marks.character,
+    words.other_word,
     words.unfinished,
 )
 

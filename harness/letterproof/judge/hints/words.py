@@ -100,6 +100,18 @@ def wording(place: Place) -> Finding | None:
     return Finding("wording", clause, 0, place.expected_line, place.actual_line)
 
 
+def other_word(place: Place) -> Finding | None:
+    """One word changed in the sentence that was meant, whatever else is wrong further on."""
+    if not (found := _tokens(place, _WORD)) or not is_prose(place.expected_line[: found[0]]):
+        return None
+    start, want, got = found
+    first, second = (_WORD.search(tail) for tail in place.tails(*found))
+    if not (first and second) or (first[0], first.start()) != (second[0], second.start()):
+        return None
+    clause = f"you printed {quoted(got)} where {quoted(want)} is expected"
+    return Finding("wording", clause, start, want, got)
+
+
 def lead(place: Place) -> Finding | None:
     """Words in front of a line that is otherwise right, such as a prompt nobody asked for."""
     shorter, longer = sorted((place.expected_line, place.actual_line), key=len)

@@ -1,6 +1,7 @@
 """The plain facts of C and C++."""
 
-from letterproof.languages.facts import Facts, Signs, Trial
+from letterproof.languages.c.build_advice import BUILD_ADVICE
+from letterproof.languages.facts import Facts, Reads, Signs, Trial
 
 C_SUFFIXES = (".c",)
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
@@ -38,7 +39,16 @@ FACTS = Facts(
         clock=r"\0(localtime|gmtime|ctime)(_r)?\0",
         sleep=r"\0(u|nano|clock_nano|thrd_)?sleep\0|\0napms\0|\0sleep \d",
     ),
+    reads=Reads(
+        skip=r"\bcin\s*\.\s*ignore\b|\bcin\s*>>\s*(std::)?ws\b|\bgetline\s*\([^,\n]{0,40}\bws\b"
+        r'|\bscanf\s*\(\s*"[^"\n]{0,60}%\*c"|getchar\s*\(\s*\)\s*\)?\s*[!=]='
+        r"|(?<=[;{}])\s{0,80}(getchar|(std::)?cin\.get)\s*\(\s*\)",
+        rest=r'\b(fgets|getline)\s*\([^;\n]{0,100}\b(stdin|cin)\b|\bscanf\s*\(\s*"%\d*[c\[]'
+        r"|\b(gets|getchar|cin\s*\.\s*get(line)?)\s*\(",
+        word=r"\bscanf\s*\(|\bcin\s*>>",
+    ),
     compilers=("gcc", "g++", "cc", "c++", "clang", "clang++"),
     headers=_HEADERS,
+    build_advice=BUILD_ADVICE,
     found_by_name=_HEADERS,
 )

@@ -1,6 +1,7 @@
 """The plain facts of Java."""
 
-from letterproof.languages.facts import Facts, Signs, Trial
+from letterproof.languages.facts import Facts, Reads, Signs, Trial
+from letterproof.languages.java.build_advice import BUILD_ADVICE
 
 _TRIAL = """class Main { public static void main(String[] a) throws Exception {
 System.out.print("?"); System.in.read(); } }
@@ -21,7 +22,13 @@ FACTS = Facts(
         sleep=r"\bsleep\s*\(",
         seeding=r"(Random\s*\(|[sS]eed\b)[^;]{0,200};",
     ),
+    reads=Reads(
+        skip=r"(?<=[;{}])\s{0,80}\w{1,40}\s*\.\s*(nextLine|skip)\s*\([^;\n]{0,40};",
+        rest=r"\.\s*nextLine\s*\(",
+        word=r"\.\s*next(Int|Long|Double|Float|Short|Byte|Boolean)?\s*\(\s*\)",
+    ),
     compilers=("javac",),
+    build_advice=BUILD_ADVICE,
     found_by_name=(".java",),
     readable=("etc/java*", "etc/crypto-policies"),
     dropped_environment=("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"),

@@ -1,6 +1,7 @@
 """The plain facts of Python."""
 
 from letterproof.languages.facts import Facts, Signs, Trial
+from letterproof.languages.python.build_advice import BUILD_ADVICE
 
 _TRIAL = 'import sys\nprint("?", end="", flush=True)\nsys.stdin.readline()\n'
 
@@ -19,6 +20,7 @@ FACTS = Facts(
         seeding=r"\b(seed|Random)\(.*",
         comment=r"(?m)#[^'\"\n]*$|^\s*#.*",
     ),
+    build_advice=BUILD_ADVICE,
     found_by_name=(".py",),
     marker_files=("__init__.py",),
     readable=("etc/python3*",),
