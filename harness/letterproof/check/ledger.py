@@ -1,11 +1,11 @@
 """From what came of each program to a verdict, and a score whose items add up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from letterproof.model.assignment import Assignment, Suite
 from letterproof.model.ledger import EVERYTHING, Item, ItemKind, exact, rounded, settled, total
-from letterproof.model.leniency import Allowance, Pardon
+from letterproof.model.leniency import Allowance, Forgivable, Pardon, allowance_for_slips
 from letterproof.model.results import (
     CaseResult,
     Outcome,
@@ -98,6 +98,7 @@ def _leniency_items(whole: Assignment, parts: Sequence[Part]) -> Iterator[Item]:
     users: dict[tuple[Allowance | Pardon, str], list[ProgramResult]] = {}
     for suite, program in parts:
         needed = {name for case in program.cases for name in case.forgiven}
+        needed.discard(Forgivable.SLIPS.value)  # those are charged one by one
         granted: list[Allowance | Pardon] = [*suite.assignment.leniency, *suite.assignment.pardons]
         for allowance in granted:
             if allowance.name in needed:
@@ -113,13 +114,34 @@ def _leniency_items(whole: Assignment, parts: Sequence[Part]) -> Iterator[Item]:
         cases = (case for each in programs for case in each.cases)
         needing = tuple(case.name for case in cases if allowance.name in case.forgiven)
         yield Item(ItemKind.DEDUCTION, name, part=scope, cost=exact(cost), cases=needing)
+    for suite, program in parts:
+        yield from _slip_items(suite, program, gains[program.part])
+
+
+def _slip_items(suite: Suite, program: ProgramResult, gain: float) -> Iterator[Item]:
+    """None costs more than the cases that need it are worth, nor all together more than `gain`."""
+    allowance = allowance_for_slips(suite.assignment.leniency)
+    for slip in program.slips:
+        price = rounded(allowance.deduction) if allowance else 0
+        cost = exact(min(price, gain, _worth(suite, program, slip.cases)))
+        gain -= cost
+        place = "a hidden case" if slip.hidden else f"{slip.edits[0].file}:{slip.edits[0].line}"
+        name = _within(program.part, f"Forgiven: a slip in {place}")
+        needing = tuple(case.name for case in program.cases if case.name in slip.cases)
+        yield Item(ItemKind.DEDUCTION, name, part=program.part, cost=cost, cases=needing)
 
 
 def _gain_by_leniency(suite: Suite, program: ProgramResult) -> float:
-    if not any(case.forgiven for case in program.cases):
-        return 0
-    strict = [replace(c, verdict=Verdict.WRONG_OUTPUT) if c.forgiven else c for c in program.cases]
-    without = _case_items(suite, replace(program, cases=tuple(strict)))
+    forgiven = {case.name for case in program.cases if case.forgiven}
+    return _worth(suite, program, forgiven) if forgiven else 0
+
+
+def _worth(suite: Suite, program: ProgramResult, names: Container[str]) -> float:
+    """What would be lost if these cases failed."""
+    cases = (
+        replace(c, verdict=Verdict.WRONG_OUTPUT) if c.name in names else c for c in program.cases
+    )
+    without = _case_items(suite, replace(program, cases=tuple(cases)))
     return total(_case_items(suite, program)) - total(without)
 
 

@@ -18,6 +18,7 @@ class Standing:
     items: Mapping[str, float] = field(default_factory=dict)  # points, by name
     unmarked: tuple[str, ...] = ()
     is_unsteady: bool = False
+    slips: int = 0  # if they are all that keeps the programs from full marks
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,10 @@ def standing(student: str, result: Result) -> Standing:
     for item in result.items if result.score is not None else ():
         items[item.name] = items.get(item.name, 0) + item.points
     verdict = result.verdict.value
-    return Standing(student, verdict, result.score, items, result.unmarked, result.is_unsteady)
+    slips = result.slips_from_full_marks
+    return Standing(
+        student, verdict, result.score, items, result.unmarked, result.is_unsteady, slips=slips
+    )
 
 
 def moves(before: Mapping[str, Standing], now: Mapping[str, Standing]) -> list[Move]:

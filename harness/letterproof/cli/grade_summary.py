@@ -47,6 +47,10 @@ def tell(summary: Summary, out: str) -> None:
         "May get another result on another machine, for reading memory that was never set",
         [f"{each.student} ({each.verdict})" for each in standings if each.is_unsteady],
     )
+    _list(
+        "Only slips away from full marks",
+        [f"{each.student}: {counted(each.slips, 'slip')}" for each in standings if each.slips],
+    )
     _list("Moved since the last run", [_moved(move) for move in summary.moved])
     _list("Files that belong to no student", roster.unplaced)
     for warning in summary.warnings:

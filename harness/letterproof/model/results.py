@@ -6,6 +6,7 @@ from enum import Enum
 
 from letterproof.model.adjustment import LineComment, Mending
 from letterproof.model.cause import Cause
+from letterproof.model.fix import Fix, Slip
 from letterproof.model.ledger import Item, ItemKind, total
 from letterproof.model.text import spell_raw_bytes
 
@@ -161,6 +162,9 @@ class ProgramResult:
     error: str = ""  # how we failed, which is never the student's fault
     charges: tuple[Item, ...] = ()  # for what it took to grade it, such as another file name
     remarks: tuple[str, ...] = ()
+    fix: Fix | None = None
+    slips: tuple[Slip, ...] = ()  # those that were forgiven
+    slips_from_passing: int = 0  # how many, if nothing else fails any case, hidden or not
     shortest_input: tuple[str, ...] | None = None
     shortest_case: CaseResult | None = None
 
@@ -224,6 +228,13 @@ class Result:
     def is_unsteady(self) -> bool:
         """Whether some case may end otherwise on another machine."""
         return any(case.is_unsteady for case in self.cases)
+
+    @property
+    def slips_from_full_marks(self) -> int:
+        """How many slips there are, if nothing else is wrong with the programs. Otherwise 0."""
+        short = (p for p in self.programs if not p.cases or any(case.failed for case in p.cases))
+        is_all = all(p.slips_from_passing for p in short) and all(rule.ok for rule in self.rules)
+        return sum(program.slips_from_passing for program in self.programs) if is_all else 0
 
     @property
     def cases(self) -> tuple[CaseResult, ...]:

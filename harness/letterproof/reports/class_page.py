@@ -43,6 +43,7 @@ class _Row:
     failed_cases: int  # a bit for each case, by its number
     groups: tuple[int, ...]
     report: int
+    slips: int
 
 
 class ClassPage:
@@ -81,6 +82,7 @@ class ClassPage:
                 failed_cases=self._groups.count_cases(result),
                 groups=self._groups.join_groups(result),
                 report=self._reports.setdefault(_packed_report(result), len(self._reports)),
+                slips=result.slips_from_full_marks,
             )
         )
 
@@ -103,6 +105,7 @@ class ClassPage:
             mean=round(statistics.fmean(scores), 1) if scores else None,
             median=round(statistics.median(scores), 2) if scores else None,
             bands=_bands(scores, self._max_score),
+            nearly=[row for row in self._rows if row.slips],
             cases=self._groups.failing_cases(),
             suspects=self._groups.suspects(),
             groups=groups[:_MOST_GROUPS],

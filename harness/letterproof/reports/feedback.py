@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from letterproof.model.ledger import Item, ItemKind
-from letterproof.model.results import CaseResult, Result, Verdict
+from letterproof.model.results import CaseResult, ProgramResult, Result, Verdict
 from letterproof.model.roster import Grade
 from letterproof.model.text import inert
 from letterproof.reports.ledger import decimal
@@ -29,7 +29,10 @@ def for_student(result: Result) -> Result:
             return _redacted(case, names[case.name])
         return _without_cause(case) if timed_out else case
 
-    programs = (replace(each, cases=tuple(map(shown, each.cases))) for each in result.programs)
+    programs = (
+        _without_hidden_slips(replace(each, cases=tuple(map(shown, each.cases))), set(names))
+        for each in result.programs
+    )
     items = (_without_hidden_text(item, names) for item in result.items)
     return replace(result, programs=tuple(programs), items=tuple(items))
 
@@ -38,6 +41,11 @@ def _without_hidden_text(item: Item, new_names: Mapping[str, str]) -> Item:
     if item.kind is ItemKind.DEDUCTION and item.cases and new_names.keys() >= set(item.cases):
         item = replace(item, name="Forgiven in a hidden case", note="")
     return replace(item, cases=tuple(new_names.get(name, name) for name in item.cases))
+
+
+def _without_hidden_slips(program: ProgramResult, hidden: set[str]) -> ProgramResult:
+    shown = (replace(slip, cases=slip.cases - hidden) for slip in program.slips if not slip.hidden)
+    return replace(program, slips=tuple(shown), slips_from_passing=0)
 
 
 def without_hidden(result: Result) -> Result:

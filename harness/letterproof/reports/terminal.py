@@ -20,6 +20,7 @@ from letterproof.model.text import counted, inert, shorten
 from letterproof.reports import findings
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
 from letterproof.reports.findings import CAUSES_IN_FULL, LOG_LINES, shortest_by_cause
+from letterproof.reports.fix import fix_lines
 from letterproof.reports.ledger import ledger_lines
 from letterproof.reports.styled import Line, prose
 
@@ -78,7 +79,7 @@ def _program(result: ProgramResult, view: View) -> list[Line]:
         lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
     for first, *others in shortest_by_cause(result.cases, forgiven=True)[:CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
-    return lines + _shortest(result, view)
+    return lines + fix_lines(result, view.width) + _shortest(result, view)
 
 
 def _shortest(result: ProgramResult, view: View) -> list[Line]:
