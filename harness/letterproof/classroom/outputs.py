@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from letterproof.classroom.own_sources import highlighted_file, own_sources
@@ -78,8 +79,8 @@ def claim(out: Path, *, wait: bool = False) -> Iterator[None]:
             raise InputError(
                 f"another run is writing to {shown(out)}", "Wait for it, or name another folder."
             ) from None
-        for partial in (*out.glob(".*.partial"), *out.glob(f"{STATE}/.*.partial")):
-            partial.unlink()
+        for unfinished in (*out.glob(".*.partial"), *out.glob(f"{STATE}/.*.partial")):
+            unfinished.unlink()
         yield
 
 
@@ -118,9 +119,8 @@ def write_feedback(out: Path, assignment: Assignment, grade: Grade) -> None:
     # Only a byte-order mark tells a browser that a text is UTF-8, if the server does not.
     content = text.encode("ascii" if text.isascii() else "utf-8-sig")
     write_whole(feedback_file(out, grade.key), content)
-    page = feedback_page(
-        grade, assignment.name, lambda: own_sources(out, assignment, grade.key, grade.files)
-    )
+    sources = partial(own_sources, out, assignment, grade.key, grade.files, grade.result.mending)
+    page = feedback_page(grade, assignment.name, sources)
     write_whole(feedback_file(out, grade.key, ".html"), page.encode())
 
 
@@ -133,5 +133,5 @@ def _forget_all_but(out: Path, keys: set[str]) -> None:
             if (out / "submissions" / stamp.name).exists():
                 remove_tree(out / "submissions" / stamp.name)
             stamp.unlink()
-    for partial in out.glob("feedback/.*.partial"):
-        partial.unlink()
+    for unfinished in out.glob("feedback/.*.partial"):
+        unfinished.unlink()

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from letterproof.classroom.store import harness_digest
 from letterproof.languages.machine import HEADER_SUFFIXES, OTHER_SUFFIXES, SOURCE_SUFFIXES
+from letterproof.model.adjustment import Mending
 from letterproof.model.assignment import Assignment
 from letterproof.model.digest import digest
 from letterproof.model.files import RESULTS_MARK, write_whole
+from letterproof.model.text import encode
 from letterproof.reports.listings import Source, highlighted
 
 _SHOWN = SOURCE_SUFFIXES + HEADER_SUFFIXES + OTHER_SUFFIXES
@@ -23,8 +25,14 @@ def highlighted_file(out: Path, key: str) -> Path:
     return out / RESULTS_MARK / "highlighted" / key
 
 
-def own_sources(out: Path, assignment: Assignment, key: str, names: Iterable[str]) -> list[Source]:
-    """A student's copy of a provided file is left out, since it is not what was built."""
+def own_sources(
+    out: Path,
+    assignment: Assignment,
+    key: str,
+    names: Iterable[str],
+    mending: Mending | None = None,
+) -> list[Source]:
+    """What was built: with staff's mending, and without a student's copy of a provided file."""
     provided = tuple(f"/{name}".casefold() for p in assignment.programs for name in p.provide)
     own = [n for n in names if n.endswith(_SHOWN) and not f"/{n}".casefold().endswith(provided)]
     contents, room = {}, _MOST_BYTES
@@ -33,6 +41,8 @@ def own_sources(out: Path, assignment: Assignment, key: str, names: Iterable[str
             if (path := out / "submissions" / key / name).stat().st_size <= room:
                 contents[name] = path.read_bytes()
                 room -= len(contents[name])
+    for name, _, after in mending.changes if mending else ():
+        contents |= {name: encode(after)} if name in contents else {}
     stamp, kept = digest(harness_digest(), contents), highlighted_file(out, key)
     with suppress(OSError, ValueError, TypeError, LookupError):
         return [Source(**fields) for fields in json.loads(kept.read_bytes())[stamp]]

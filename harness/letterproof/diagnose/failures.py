@@ -14,6 +14,7 @@ from letterproof.diagnose.printed_at import printed_at
 from letterproof.diagnose.source_lines import with_code
 from letterproof.diagnose.stuck_at import stuck_at
 from letterproof.diagnose.uninitialised import Stop, lucky_pass, passes_to_try, uninitialised
+from letterproof.diagnose.windows import windows_command
 from letterproof.judge.causes import alike
 from letterproof.languages.preparing import Prepared
 from letterproof.languages.subject import Subject
@@ -41,13 +42,13 @@ def _input_habit(failure: Failure) -> Hint | None:
     case, transcript, subject = failure.case, failure.transcript, failure.subject
     if case.verdict is not Verdict.WRONG_OUTPUT or not channel_of(transcript).is_dialogue:
         return None
-    sources = subject.prepared.sources
-    return input_habit(subject.host, failure.program, sources, transcript, case.exchange)
+    return input_habit(subject.host, failure.program, subject.own, transcript, case.exchange)
 
 
 DIAGNOSERS = (
     Diagnoser(_input_habit, holds_for_alike=True, leads=True),
     Diagnoser(other_draws, holds_for_alike=True, leads=True),
+    Diagnoser(windows_command, holds_for_alike=True, leads=True),
     Diagnoser(printed_at),
     Diagnoser(stuck_at),
     Diagnoser(uninitialised),

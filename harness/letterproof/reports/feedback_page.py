@@ -9,7 +9,8 @@ from letterproof.model.roster import Grade
 from letterproof.reports import pages
 from letterproof.reports.feedback import for_student, without_hidden
 from letterproof.reports.findings import all_notes
-from letterproof.reports.listings import Source, listings, notes_of
+from letterproof.reports.listings import Source, listing_of, listings, notes_of
+from letterproof.reports.staff_remarks import mending_diff
 from letterproof.reports.views import STUDENT, ledger_rows, sections
 
 _OUTCOMES = {Verdict.PASS: "passed", Verdict.ERROR: "could not be judged"}
@@ -32,6 +33,8 @@ def feedback_page(
         notes=all_notes(replace(result, staff_note="")),
         hidden=_hidden_outcomes(redacted),
         sections=sections(result, STUDENT, listed),
+        mending=list(mending_diff(result.mending)) if result.mending else [],
+        comments=[c for c in result.comments if not listing_of(listed, c.file, c.line)],
         listings=listed,
     )
     return "".join(pieces)

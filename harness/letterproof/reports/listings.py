@@ -94,7 +94,7 @@ def notes_of(result: Result) -> list[Note]:
         for hint in (hint for case in program.cases for hint in case.hints if hint.line):
             note = Note("hint", hint.file, hint.line, hint.text, program.part)
             first.setdefault((program.part, hint.file, hint.line, hint.kind), note)
-    return list(first.values())
+    return [*first.values(), *(Note("comment", c.file, c.line, c.text) for c in result.comments)]
 
 
 def listings(sources: Sequence[Source], notes: Iterable[Note]) -> list[Listing]:
