@@ -221,6 +221,13 @@ def test_a_busy_wait_ends(host, c, settings):
     assert python(host, source, **settings) == "done"
 
 
+def test_a_wait_with_a_deadline_still_ends(host):
+    source = """#include <semaphore.h>\n#include <stdio.h>\n#include <time.h>
+    int main(void) { sem_t never; struct timespec end; sem_init(&never, 0, 0);
+      clock_gettime(CLOCK_REALTIME, &end); printf("%d", sem_timedwait(&never, &end)); }"""
+    assert built(host, "main.c", source)(seed=1) == "-1"
+
+
 def test_a_clock_alone_stands_still(c):
     assert c("still", clock=NOON) == "1"
 

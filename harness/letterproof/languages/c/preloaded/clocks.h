@@ -5,8 +5,8 @@ static int is_calendar(clockid_t id) { return id == CLOCK_REALTIME || id == CLOC
 static struct timespec look(clockid_t id, int own)
 {
     struct timespec now = {0};
-    /* The kernel times a thread's waits, by deadlines that come from the steady clock. */
-    int is_ours = is_calendar(id) ? own || has_clock : own && !has_threads;
+    /* The kernel times a thread's waits, so their deadlines must come from a real clock. */
+    int is_ours = is_calendar(id) ? (own && !has_deadlines) || has_clock : own && !has_threads;
     int is_pinned = is_ours && (seed >= 0 || (has_clock && is_calendar(id)));
     if (!is_pinned)
         syscall(SYS_clock_gettime, id, &now);
@@ -70,7 +70,7 @@ static int64_t chrono_now(clockid_t id, int own)
 {
     struct timespec now = look(id, own);
     int64_t count = now.tv_sec * SECOND + now.tv_nsec;
-    if (own && seed >= 0 && !has_clock && start == chance && is_calendar(id))
+    if (own && seed >= 0 && !has_clock && !has_deadlines && start == chance && is_calendar(id))
         count -= start * SECOND - chance; /* so that every clock seeds an engine alike */
     give(count / 1000);
     give(count / 1000000);

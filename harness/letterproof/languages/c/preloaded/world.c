@@ -24,7 +24,7 @@
 #define AS(symbol, head) head __asm__(symbol); head
 
 static long long seed = -1, start, chance; /* `chance` is the seed, well mixed */
-static int has_clock, skips, has_threads, minds_processes, is_timing;
+static int has_clock, skips, has_threads, has_deadlines, minds_processes, is_timing;
 static _Atomic long long moved, looks; /* nanoseconds; and a count since the last pause */
 static long long pauses_and_reads;
 static uintptr_t code_start = UINTPTR_MAX, code_end;
@@ -65,6 +65,7 @@ __attribute__((constructor)) static void begin(void)
     sscanf(world, "%lld %lld %d %lld %d", &seed, &chance, &has_clock, &start, &skips);
     dl_iterate_phdr(find_program, NULL);
     has_threads = uses("pthread_create") || uses("_M_start_thread") || uses("thrd_create");
+    has_deadlines = uses("_timedwait") || uses("_timedlock") || uses("_timedjoin");
     minds_processes = uses("fork") || uses("kill") || uses("getppid") || uses("sigqueue");
     /* A C++ engine is compiled in, so it can be reached only through what it is seeded from. */
     if (!has_clock && !uses("srand") && !uses("localtime"))
