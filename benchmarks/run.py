@@ -9,6 +9,7 @@ BENCHMARKS = (
     "start_up",
     "one_case",
     "whole_class",
+    "failing_class",
     "under_load",
     "class_size",
     "large_diff",

@@ -79,6 +79,8 @@ def all_notes(result: Result) -> list[str]:
         if unrun := [c for c in program.cases if c.graded and c.verdict is Verdict.SKIPPED]:
             after = "the cases after it" + f" in {program.part}" * bool(program.part)
             notes.append(f'{unrun[0].reason[:-1]}: "{unrun[0].name}" and {after}.')
+    if lucky := next((case for case in result.cases if case.is_unsteady and not case.failed), None):
+        notes.append(f'"{lucky.name}" may pass only by luck. {lucky.hints[-1].text}')
     if guessed := sum(case.guessed for case in result.cases):
         notes.append(
             f"In {counted(guessed, 'case')}, the system could not tell when the program waited"

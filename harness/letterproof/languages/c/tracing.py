@@ -1,13 +1,12 @@
-"""The same C or C++ program, linked with tracer.c."""
+"""The same C or C++ program, linked with probes/tracer.c."""
 
 import os
 import re
 from collections.abc import Collection
 from functools import partial
-from importlib.resources import files
 
-from letterproof.languages.building import build
 from letterproof.languages.c.facts import FACTS
+from letterproof.languages.c.world import can_preload, probe
 from letterproof.languages.findings import Place
 from letterproof.languages.long_statements import line_of_piece
 from letterproof.languages.preparing import rebuild
@@ -15,7 +14,7 @@ from letterproof.languages.statements import Source, with_counted_loops
 from letterproof.languages.subject import Subject
 from letterproof.languages.tools import run_tool
 from letterproof.languages.tracing import Traced
-from letterproof.model.assignment import Command, File, Files
+from letterproof.model.assignment import File, Files
 from letterproof.model.text import decode
 
 IN_THE_WAY = (
@@ -32,13 +31,12 @@ void letterproof_loop(int) __asm__("letterproof_loop");
 #endif
 """
 _MOST_FRAMES = 500
-_made: dict[tuple[str, str], File] = {}
 
 
 def traced(subject: Subject, *, loops: bool) -> Traced | None:
     """None if it does not build this way."""
     host, prepared = subject.host, subject.prepared
-    if not prepared.compilations or not (tracer := our_binary(subject, "tracer.c", "-c")):
+    if not prepared.compilations or not can_preload():
         return None
     own = subject.own_sources(FACTS.suffixes + FACTS.headers)
     known: dict[str, Place] = {}
@@ -48,7 +46,7 @@ def traced(subject: Subject, *, loops: bool) -> Traced | None:
         edited = {name: _with_ends(Source(name, file)) for name, file in own.items()}
     work = host.seen_as(host.work)
     added = (*_FLAGS, "-include", f"{work}/{_HEADER}", f"-Wl,{work}/{_OBJECT},-ldl")
-    edited = {**edited, _OBJECT: tracer, _HEADER: File(_DECLARATIONS)}
+    edited = {**edited, _OBJECT: probe("tracer.c", "-c"), _HEADER: File(_DECLARATIONS)}
     rebuilt = rebuild(
         host, subject.assignment, prepared, added=added, dropped=IN_THE_WAY, edited=edited
     )
@@ -59,18 +57,6 @@ def traced(subject: Subject, *, loops: bool) -> Traced | None:
         partial(_places, subject, rebuilt.program.files, known),
         partial(line_of_piece, subject.own),
     )
-
-
-def our_binary(subject: Subject, name: str, *options: str) -> File | None:
-    """A source file of this folder, compiled once for all submissions."""
-    compiler = os.path.basename(subject.prepared.compilations[0].command[0])
-    if (compiler, name) not in _made:
-        source = File(files(__package__).joinpath(name).read_bytes())
-        command: Command = (compiler, "-xc", name, "-w", "-fPIC", *options, "-o", "made")
-        if not (made := build(subject.host, command, {name: source}).files.get("made")):
-            return None
-        _made[compiler, name] = File(made.content)
-    return _made[compiler, name]
 
 
 def _with_ends(source: Source) -> File:

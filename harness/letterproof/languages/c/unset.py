@@ -4,14 +4,15 @@ import re
 from dataclasses import replace
 
 from letterproof.languages.building import COLOUR
-from letterproof.languages.c.tracing import IN_THE_WAY, our_binary
+from letterproof.languages.c.tracing import IN_THE_WAY
+from letterproof.languages.c.world import can_preload, probe
 from letterproof.languages.findings import Finding, Place
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.subject import Subject
 from letterproof.languages.unset import Fillings, Reach
-from letterproof.sandbox.program import Program
+from letterproof.sandbox.program import HIDDEN, Program
 
-_FILLER = ".filler.so"
+_FILLER = "filler.so"
 _OLD_CLANG = "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang"
 # gcc sees little with no optimiser, and with this pass it takes an unset value for any other.
 _GCC_WARNINGS = ("-O1", "-fno-tree-ccp", "-Wuninitialized", "-Wmaybe-uninitialized")
@@ -30,7 +31,7 @@ def fillings(subject: Subject, reach: Reach) -> Fillings | None:
     zeros: Program | None = program
     garbage: Program | None = program
     if reach is Reach.MAIN:
-        zeros = garbage = _with_filler(subject, program)
+        zeros = garbage = _with_filler(program) if can_preload() else None
     elif reach is Reach.EVERY_FUNCTION:
         zeros = _filled(subject, "zero")
         if not zeros and _is_clang(subject):
@@ -39,13 +40,12 @@ def fillings(subject: Subject, reach: Reach) -> Fillings | None:
     return Fillings(_on_heap(zeros, 0), _on_heap(garbage, 0xFE)) if zeros and garbage else None
 
 
-def _with_filler(subject: Subject, program: Program) -> Program | None:
-    if not (filler := our_binary(subject, "stack_filler.c", "-shared", "-Wl,--no-as-needed,-ldl")):
-        return None
+def _with_filler(program: Program) -> Program:
+    filler = probe("stack_filler.c", "-shared", "-Wl,--no-as-needed", "-ldl")
     # A function's first call would leave the linker's own values on the stack.
-    variables = {"LD_PRELOAD": f"{subject.host.seen_as(subject.host.work)}/{_FILLER}"}
-    environment = {**program.environment, **variables, "LD_BIND_NOW": "1"}
-    return replace(program, files={**program.files, _FILLER: filler}, environment=environment)
+    variables = {"LD_PRELOAD": f"../tmp/{HIDDEN}/{_FILLER}", "LD_BIND_NOW": "1"}
+    hidden, environment = {**program.hidden, _FILLER: filler}, {**program.environment, **variables}
+    return replace(program, hidden=hidden, environment=environment)
 
 
 def _filled(subject: Subject, filling: str, *more: str) -> Program | None:

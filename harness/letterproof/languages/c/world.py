@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from letterproof.languages.hooks import compiled_hook, sources_in
+from letterproof.model.assignment import File
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox.program import Program
 
@@ -28,6 +29,16 @@ def preloaded(program: Program) -> Program:
 @cache
 def _compiler() -> str:
     return next(filter(None, map(shutil.which, ("gcc", "cc", "clang"))), "")
+
+
+@cache
+def probe(name: str, *options: str) -> File:
+    """A source file of probes/, compiled. Raises HarnessError if that cannot be done here."""
+    if not can_preload():
+        raise HarnessError(f"{name} needs Linux and a C compiler", "")
+    sources = {name: sources_in("letterproof.languages.c", "probes")[name]}
+    command = (_compiler(), name, "-fPIC", "-U_FORTIFY_SOURCE", *options, "-o", "made")
+    return File(compiled_hook(command, sources, lambda at: (at / "made").read_bytes()))
 
 
 @cache

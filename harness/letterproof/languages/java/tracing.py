@@ -1,42 +1,35 @@
 """The same Java program, with Tracer.java as an agent."""
 
-import io
 import os
-import zipfile
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
-from importlib.resources import files
 
-from letterproof.languages.building import build
 from letterproof.languages.findings import Place
 from letterproof.languages.java.facts import FACTS
+from letterproof.languages.java.world import with_agent
 from letterproof.languages.long_statements import line_of_piece
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.statements import Insertion, Source, with_counted_loops
 from letterproof.languages.subject import Subject
 from letterproof.languages.tracing import Traced
-from letterproof.model.assignment import File, Files
-from letterproof.sandbox.host import Host
+from letterproof.model.assignment import Files
 
-_JAR = ".tracer.jar"
 _CALL = "java.lang.System.out.write(null,0,{});"
 _END = -1
-_COMPILE = ("javac", "-J-XX:TieredStopAtLevel=1", "-XDstringConcat=inline", "-proc:none", "-d", ".")
-_agents: dict[str, File] = {}
 
 
 def traced(subject: Subject, *, loops: bool) -> Traced | None:
     """None if it does not build this way."""
     host, prepared = subject.host, subject.prepared
+    if os.path.basename(prepared.run_command[0]) != "java":
+        return None
     own = subject.own_sources(FACTS.suffixes)
     edited, known = with_counted_loops(own, _CALL.format) if loops else _with_ends(subject, own)
     if any(own[name] != file for name, file in edited.items()):
         prepared = rebuild(host, subject.assignment, prepared, edited=edited)
-    if not (program := prepared.program) or not (agent := _agent(host)):
+    if not prepared.program:
         return None
-    command = (program.command[0], f"-javaagent:{_JAR}", *program.command[1:])
-    program = replace(program, command=command, files={**program.files, _JAR: agent})
+    program = with_agent(prepared.program, "tracer")
     return Traced(program, partial(_places, subject, known), partial(line_of_piece, subject.own))
 
 
@@ -56,20 +49,6 @@ def _with_ends(subject: Subject, own: Files) -> tuple[Files, dict[str, Place]]:
                 insertions += [source.after(at + 1, "}")]
         edited[name] = source.with_inserted(insertions)
     return edited, {"#end": braces[0]} if len(braces) == 1 else {}
-
-
-def _agent(host: Host) -> File | None:
-    """Compiled once for all submissions."""
-    if (compiler := host.find("javac")) not in _agents:
-        source = File(files(__package__).joinpath("Tracer.java").read_bytes())
-        if not (made := build(host, (*_COMPILE, "Tracer.java"), {"Tracer.java": source}).files):
-            return None
-        with zipfile.ZipFile(data := io.BytesIO(), "w") as jar:
-            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: letterproof.Tracer\n")
-            for name in (name for name in made if name.endswith(".class")):
-                jar.writestr(name, made[name].content)
-        _agents[compiler] = File(data.getvalue())
-    return _agents[compiler]
 
 
 def _places(subject: Subject, known: dict[str, Place], frames: Collection[str]) -> dict[str, Place]:
