@@ -127,12 +127,30 @@ def test_init_finds_the_data_and_the_world_and_stands_alone():
 
 def test_only_what_is_built_is_asked_for():
     write("work/main.c", '#include "inc/a.h"\nint main(void) { return a(); }')
-    write("work/a.c", "int a(void) { return 0; }")
+    write("work/a.c", '#include "a.inc"')
+    write("work/a.inc", "int a(void) { return 0; }")
     write("work/test_a.c", "int main(void) { return 1; }")
     write("work/inc/a.h", "int a(void);")
     write("work/inc/old.h", "")
     cli("init", "lab", "--sample", "work")
-    assert load_suite("lab", may_be_empty=True).assignment.submit == ("a.c", "inc/a.h", "main.c")
+    assignment = load_suite("lab", may_be_empty=True).assignment
+    assert (assignment.submit, assignment.provide) == (("a.c", "a.inc", "inc/a.h", "main.c"), {})
+
+
+def test_only_the_modules_in_use_are_asked_for():
+    write("work/main.py", "from shapes import circle\nimport util")
+    for name in ("shapes/__init__.py", "shapes/circle.py", "util.py", "old.py"):
+        write(f"work/{name}", "pass")
+    assert "also needs work/util.py" in cli("init", "lab", "--sample", "work/main.py").stderr
+    cli("init", "lab", "--sample", "work")
+    asked = load_suite("lab", may_be_empty=True).assignment.submit
+    assert asked == ("main.py", "shapes/__init__.py", "shapes/circle.py", "util.py")
+
+
+def test_source_that_we_do_not_know_is_never_taken_for_data():
+    write("lab/sample/hi.sh", "read name; echo Hi $name")
+    write("lab/assignment.yaml", "sample: sample\nrun: sh hi.sh")
+    assert recorded("Al\n").files == {}
 
 
 def test_data_is_found_by_name_by_pieces_and_by_folder():

@@ -6,9 +6,17 @@ from pathlib import Path
 
 from letterproof.authoring.recording.needs import ORIGIN
 from letterproof.check.own import built_sample, load_sample, own_host
-from letterproof.languages.data_files import files_beside, is_code, named_by, paths_in
-from letterproof.languages.entry_points import is_test
-from letterproof.languages.machine import HEADER_SUFFIXES
+from letterproof.languages.data_files import (
+    files_beside,
+    imported_by,
+    included_by,
+    is_code,
+    named_by,
+    paths_in,
+    words_in_imports,
+)
+from letterproof.languages.entry_points import reached, stem
+from letterproof.languages.machine import MARKER_FILES, SOURCE_SUFFIXES
 from letterproof.languages.preparing import Prepared
 from letterproof.languages.projects import is_leftover, is_project_build, is_project_file
 from letterproof.model.assignment import Assignment, File, Files, Suite
@@ -35,8 +43,12 @@ def layout_of(source: Path, folder: Path) -> Layout:
     provide = _data_beside(source, sample.files) if _is_lone(source, sample) else {}
     with own_host(Suite(assignment, (), folder)) as host:
         prepared = built_sample(Runner(host), replace(assignment, provide=provide), source, sample)
-    submit = tuple(name for name in sample.files if _is_built_from(prepared, name))
-    data = [n for n, file in sample.files.items() if not is_code(n) and _is_data(n, file)]
+    submit = tuple(sorted(_built_from(prepared).intersection(sample.files)))
+    data = [
+        n
+        for n, file in sample.files.items()
+        if not is_code(n) and n not in submit and _is_data(n, file)
+    ]
     named = named_by(paths_in({name: sample.files[name] for name in submit}), data)
     return Layout(submit, provide | {name: sample.files[name] for name in named}, prepared)
 
@@ -48,10 +60,17 @@ def _is_lone(source: Path, sample: Submission) -> bool:
 def _data_beside(source: Path, files: Files) -> dict[str, File]:
     """A header counts, since with one file to hand in it can only be the instructor's."""
     names = files_beside(source.parent, paths_in(files))
+    included = included_by(files[source.name]).intersection(names)
+    for module in sorted({*imported_by(files[source.name]), *map(stem, included)} - {source.stem}):
+        if module and (other := source.with_name(module + source.suffix)).is_file():
+            raise InputError(
+                f"{shown(source)} also needs {shown(other)}",
+                "Name a folder that holds all of the sample's source.",
+            )
     found = {
         name: File(read_bytes(source.parent / name, LARGEST_SUBMISSION))
         for name in names
-        if name.endswith(HEADER_SUFFIXES) or not is_code(name)
+        if not name.endswith(SOURCE_SUFFIXES) and not is_project_file(name)
     }
     return {name: file for name, file in found.items() if _is_data(name, file)}
 
@@ -60,21 +79,32 @@ def _is_data(name: str, file: File) -> bool:
     return not (name.endswith("/") or is_leftover(name) or file.content.startswith(BINARY_MARKS))
 
 
-def _is_built_from(prepared: Prepared, name: str) -> bool:
+def _built_from(prepared: Prepared) -> set[str]:
     """Students are not asked for the instructor's tests, or for another program in the folder."""
-    if not is_code(name) or name not in prepared.sources:
-        return False
-    if is_project_file(name):
-        return is_project_build(prepared.build_command)
-    compiled = {each.file(word) for each in prepared.compilations for word in each.command}
-    if name in compiled or name in map(os.path.normpath, prepared.run_command):
-        return True
-    if compiled:
-        sources = (prepared.sources[n].content for n in prepared.sources if is_code(n))
-        return any(
-            encode(os.path.basename(name)) + end in text for text in sources for end in (b'"', b">")
-        )
-    return not is_test(name)
+    files = prepared.sources
+    named = {each.file(word) for each in prepared.compilations for word in each.command}
+    named |= set(map(os.path.normpath, prepared.run_command))
+    if is_project_build(prepared.build_command):
+        named |= set(filter(is_project_file, files))
+    uses = _included if prepared.compilations else _imported
+    links = {name: uses(file, files) for name, file in files.items() if is_code(name)}
+    starts = {name for name in named if name in links}
+    return starts.union(*(reached(name, links) for name in starts))
+
+
+def _included(file: File, files: Files) -> list[str]:
+    included = included_by(file)
+    return [name for name in files if os.path.basename(name) in included]
+
+
+def _imported(file: File, files: Files) -> list[str]:
+    words = words_in_imports(file)
+    return [
+        name
+        for name in files
+        if name.endswith(SOURCE_SUFFIXES)
+        and stem(os.path.dirname(name) if os.path.basename(name) in MARKER_FILES else name) in words
+    ]
 
 
 def placed_in(folder: Path, source: Path, assignment: Assignment) -> tuple[str, Files]:

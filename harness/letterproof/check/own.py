@@ -20,7 +20,7 @@ from letterproof.sandbox.choice import Containment, NoSandbox, choose
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
-_MEND = 'Mend the sample, or "submit", "provide" and "build" in assignment.yaml.'
+_MEND = "Mend the sample or its settings. If it has several files, name their folder."
 _LINES_OF_LOG = 20
 
 

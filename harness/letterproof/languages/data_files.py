@@ -7,7 +7,7 @@ from pathlib import Path
 
 from letterproof.languages.machine import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.languages.projects import is_project_file
-from letterproof.model.assignment import Files
+from letterproof.model.assignment import File, Files
 from letterproof.model.submission import is_litter
 from letterproof.model.text import decode
 
@@ -18,6 +18,11 @@ _OVERWRITES = re.compile(
     r"|new (FileWriter|PrintWriter|PrintStream|FileOutputStream)\b"
 )
 _KEEPS = re.compile(r"ios(_base)?::(app|in|ate)\b|,\s*true\s*\)")
+_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+([\w.]+)")
+_IMPORT_STATEMENT = re.compile(
+    r"(?m)^.*\b(?:import|import_module|__import__)\b[ \t]*(?:\([^)]*|.*)"
+)
 _BY_PRODUCT = re.compile(
     r"(.*/)?(__pycache__|\.cache|\.java|hsperfdata_[^/]*)/.*"
     r"|.*\.(pyc|gcda|profraw)|\.\w+_history|gmon\.out|core(\.\d+)?|hs_err_pid\d+\.log"
@@ -32,6 +37,21 @@ def is_code(name: str) -> bool:
 def is_by_product(name: str) -> bool:
     """Whether a file that appeared is the runtime's doing, and not the program's."""
     return bool(_BY_PRODUCT.fullmatch(name))
+
+
+def included_by(file: File) -> set[str]:
+    """The last names of the files that a source includes, whatever their suffixes."""
+    return {os.path.basename(path) for path in _INCLUDE.findall(decode(file.content))}
+
+
+def imported_by(file: File) -> set[str]:
+    """The first names of the modules that a source imports."""
+    return {module.partition(".")[0] for module in _IMPORT.findall(decode(file.content))}
+
+
+def words_in_imports(file: File) -> set[str]:
+    """Any of them may name a module, or a package on the way to one."""
+    return set(re.findall(r"\w+", " ".join(_IMPORT_STATEMENT.findall(decode(file.content)))))
 
 
 def paths_in(sources: Files) -> set[str]:

@@ -21,7 +21,10 @@ _LARGEST_TRIED = 16 * MB
 def own_extras(own: OwnProgram) -> list[str]:
     """The files in the sample's folder that nobody is asked for or given."""
     assignment = own.suite.assignment
+    if not own.prepared.language:  # its source could not be told from its data
+        return []
     listed = {*assignment.submit, *assignment.provide}
+    listed |= set(map(os.path.normpath, own.prepared.run_command[:2]))
     names = (name for name in own.prepared.sources if name in own.program.files)
     return [n for n in names if n not in listed and not is_code(n) and not n.endswith("/")]
 
@@ -85,7 +88,7 @@ def _folders_nearby(own: OwnProgram) -> Iterator[Path]:
     assignment = own.suite.assignment
     yield from (Path(), assignment.folder)
     words = map(Path, own.prepared.run_command or own.program.command)
-    yield from (path.parent for path in words if path.is_absolute() and path.is_file())
+    yield from (path.parent for path in words if path.is_absolute() and os.path.isfile(path))
     if sample := assignment.sample:
         if (sample / ORIGIN).is_file():
             yield Path(

@@ -109,7 +109,11 @@ class Recorder:
         if recording.ending is not Ending.EXITED or not recording.status:
             return None
         if not (twin := self._with_defined_status):
-            is_meant = not _is_left_by_printing(recording)
+            if is_meant := not _is_left_by_printing(recording):
+                self._note(
+                    f"Exit status {recording.status} is expected of students too. If it only comes"
+                    ' from a main that returns nothing, remove "status:".'
+                )
         elif twin is self._own.program:
             is_meant = True
         else:
