@@ -116,7 +116,9 @@ def test_a_provided_module_is_run_only_if_it_is_the_driver(host):
 
 def test_a_broken_python_program_is_not_replaced_by_its_helper(host):
     files = {"game.py": "import dice\nprint(", "dice.py": f"{GUARD}print('self-test')"}
-    assert "SyntaxError" in Work(host, files).prints()
+    prepared = Work(host, files).prepared
+    assert (prepared.program, prepared.run_command[-1]) == (None, "game.py")
+    assert "SyntaxError" in prepared.build.log
 
 
 JAVA_PROGRAMS = {

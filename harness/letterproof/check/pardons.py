@@ -6,6 +6,7 @@ from dataclasses import replace
 from letterproof.judge.causes import alike, unified, with_causes
 from letterproof.judge.mending import without_first_mistake
 from letterproof.judge.verdict import judge
+from letterproof.languages.exceptions import uncaught_in
 from letterproof.model.assignment import Suite
 from letterproof.model.cause import Cause
 from letterproof.model.leniency import Pardon
@@ -76,9 +77,9 @@ class _Forgiver:
         recording = self._runner.record(self._program, transcript, leniency, to_the_end=True)
         used: dict[str, None] = {}
         for _ in range(_MOST_FORGIVEN_IN_A_CASE):
-            case = with_causes(
-                judge(transcript, recording, limits, leniency), transcript, recording
-            )
+            uncaught = uncaught_in(recording, self._program, self._suite.assignment.provide)
+            judged = judge(transcript, recording, limits, leniency, uncaught)
+            case = with_causes(judged, transcript, recording)
             if not (pardon := self.pardon_for(case)):
                 break
             mended = without_first_mistake(case, transcript, recording, leniency)

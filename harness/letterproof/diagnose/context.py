@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from letterproof.channels.play import play
 from letterproof.channels.registry import channel_of
 from letterproof.judge.verdict import judge, standing
+from letterproof.languages.exceptions import uncaught_in
 from letterproof.languages.language import Language
 from letterproof.languages.registry import languages
 from letterproof.languages.subject import Subject
@@ -60,4 +61,5 @@ class Failure:
     def judged(self, recording: Recording) -> CaseResult:
         """What the case's result would be for another run."""
         leniency = self.subject.assignment.leniency
-        return judge(self.transcript, recording, self.program.limits, leniency)
+        uncaught = uncaught_in(recording, self.program)
+        return judge(self.transcript, recording, self.program.limits, leniency, uncaught)

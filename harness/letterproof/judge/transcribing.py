@@ -5,7 +5,7 @@ import re
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.registry import channel_of
 from letterproof.judge.endings import abnormal_ending
-from letterproof.languages.runtime_errors import FAILED_STARTS, STACK_TRACES
+from letterproof.languages.machine import FAILED_STARTS, STACK_TRACES
 from letterproof.model.assignment import Limits
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.text import decode, shorten

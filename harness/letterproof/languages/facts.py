@@ -56,6 +56,9 @@ class Facts:
     pinned_environment: Mapping[str, str] = field(default_factory=dict)
     dropped_environment: tuple[str, ...] = ()  # it would change what a right program prints
     housekeeping_threads: tuple[bytes, ...] = ()  # they wake on timers, but never print
+    # Patterns of what the runtime prints. In each, the first group says what went wrong.
+    stack_traces: tuple[str, ...] = ()
+    failed_starts: tuple[str, ...] = ()
 
 
 def all_facts() -> tuple[Facts, ...]:

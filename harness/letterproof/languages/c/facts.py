@@ -47,6 +47,7 @@ FACTS = Facts(
         r"|\b(gets|getchar|cin\s*\.\s*get(line)?)\s*\(",
         word=r"\bscanf\s*\(|\bcin\s*>>",
     ),
+    failed_starts=(r"\A\S+: (error while loading shared libraries: .*)",),
     compilers=("gcc", "g++", "cc", "c++", "clang", "clang++"),
     headers=_HEADERS,
     build_advice=BUILD_ADVICE,

@@ -27,6 +27,15 @@ FACTS = Facts(
         rest=r"\.\s*nextLine\s*\(",
         word=r"\.\s*next(Int|Long|Double|Float|Short|Byte|Boolean)?\s*\(\s*\)",
     ),
+    stack_traces=(
+        r"(?m)^(.*)\n\tat [\w$./<>]+\(.*\)$",
+        r'Exception in thread "main" (java\.lang\..*)',
+    ),
+    failed_starts=(
+        r"\AError: ((?:Could not find or load|Unable to (?:access|init)|Main method|Linkage).*)",
+        r"\A((?:Error occurred during initialization|Unrecognized option:|no main manifest) .*)",
+        r"(?m)^(error: compilation failed)\n\Z",
+    ),
     compilers=("javac",),
     build_advice=BUILD_ADVICE,
     found_by_name=(".java",),

@@ -21,6 +21,11 @@ FACTS = Facts(
         comment=r"(?m)#[^'\"\n]*$|^\s*#.*",
     ),
     build_advice=BUILD_ADVICE,
+    stack_traces=(r"Traceback \(most recent call last\):\n +(?:\| +)?File \".*\n(?: .*\n)*(.*)",),
+    failed_starts=(
+        r"\A\S*(?:python|pypy)[\d.]*: ((?:can't open|can't find|No module named|Error while) .*)",
+        r"\A +File \".*\n(?: .*\n)*((?:Syntax|Indentation|Tab)Error: .*)\n\Z",
+    ),
     found_by_name=(".py",),
     marker_files=("__init__.py",),
     readable=("etc/python3*",),
