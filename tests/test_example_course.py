@@ -20,7 +20,7 @@ LEDGERS = {
     "ben": (35, [5, 8, 12, 6, 2, 4, -2]),
     "cleo": (27.5, [5, 8, 12, 0, 0, 3.5, -1]),
     "dev": (27, [5, 8, 0, 6, 4, 4, -1, 1]),
-    "eli": (23, [5, 8, 12, 0, 0, 0, -2]),
+    "eli": (20, [5, 8, 12, 0, 0, 0, -3, -2]),
 }
 SECRETS = ("below zero", "frost", "-31", "sign of", "sign.yaml")
 
@@ -107,7 +107,7 @@ def test_gradescope_has_a_test_for_each_group_and_deduction(public_folder):
         ("temps: Broken rule: no-warnings", -2, 0, "failed"),
     ]
     assert results["output"].endswith("score 31/35\n")
-    assert [run(CLASS / name)["score"] for name in ("cleo", "dev", "eli")] == [24, 22, 23]
+    assert [run(CLASS / name)["score"] for name in ("cleo", "dev", "eli")] == [24, 22, 20]
 
 
 def test_until_then_gradescope_shows_nothing_that_hidden_cases_decide(public_folder):
@@ -121,7 +121,12 @@ def test_until_then_gradescope_shows_nothing_that_hidden_cases_decide(public_fol
     def seen(results):
         return results["output"], [t for t in results["tests"] if t["visibility"] == "visible"]
 
-    assert seen(wrong) == seen(right)
+    source = Path("mended/temperatures.c")
+    leak = "if (highest < 0 && !malloc(1)) return 1;\n    return 0;"
+    source.write_text("#include <stdlib.h>\n" + source.read_text().replace("return 0;", leak))
+    leaky = run("mended")
+    assert leaky["score"] == 31
+    assert seen(wrong) == seen(right) == seen(leaky)
     assert "8 of 8 visible cases passed" in wrong["output"]
     assert {test["visibility"] for test in wrong["tests"]} == {"visible", "after_due_date"}
     assert sum(test.get("score", 0) for test in wrong["tests"]) == 22

@@ -72,6 +72,7 @@ def _result(found: _Found, cases: Sequence[CaseResult]) -> RuleResult:
         return unchecked(_RULE, found)
     case, errors = cases[found[0]], found[1]
     if case.hidden:
-        return RuleResult(_RULE.value, False, "Your program has a memory error in a hidden case.")
+        message = "Your program has a memory error in a hidden case."
+        return RuleResult(_RULE.value, False, message, by_hidden_case=True)
     message = f'In the case "{shorten(case.name, 200)}", your program {listed(errors, 3)}.'
     return RuleResult(_RULE.value, False, inert(message))

@@ -143,6 +143,7 @@ class RuleResult:
     ok: bool
     message: str = ""
     checked: bool = True
+    by_hidden_case: bool = False  # nothing else showed that it is broken
 
     @property
     def is_broken(self) -> bool:

@@ -130,6 +130,11 @@ def _outputs(cases: Sequence[CaseResult]) -> dict[str, str]:
 
 def _preview(visible: Result, reveal: Reveal) -> str:
     """No score, verdict or reason, since each would tell of the hidden cases."""
+    programs = (
+        replace(program, rules=tuple(rule for rule in program.rules if not rule.by_hidden_case))
+        for program in visible.programs
+    )
+    visible = replace(visible, programs=tuple(programs))
     passed = sum(case.verdict is Verdict.PASS for case in visible.cases)
     when = "the due date" if reveal is Reveal.AFTER_DUE_DATE else "grades are published"
     lines = [

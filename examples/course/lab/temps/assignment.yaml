@@ -7,3 +7,4 @@ groups:
   - {name: Edges, cases: ["edges/*"], points: 12, scoring: all-or-nothing}
 rules:
   - no-warnings: {deduct: 2}
+  - no-memory-errors: {deduct: 3}
