@@ -83,7 +83,7 @@ def changes_for(
     def likelihood(change: Change) -> tuple[object, ...]:
         gap = min(abs(literals[s].line - line) + 1000 * (s[0] != file) for s in change.sites)
         is_there = is_certain and not gap
-        return not change.is_slip, not is_there, -change.rewording.fit, gap, -len(change.sites)
+        return change.is_slip, is_there, change.rewording.fit, -gap, len(change.sites)
 
     changes = []
     for rewording in rewordings(difference, list(sites)):
@@ -94,7 +94,7 @@ def changes_for(
             is_printed = all(literals[site].literal.use is Use.PRINTED for site in group)
             pads = any(each.has_width for each in literals[group[0]].literal.characters)
             changes.append(Change(group, rewording, min(first), slip, swaps, is_printed, pads))
-    return sorted(changes, key=likelihood)[:_LIKELIEST]
+    return sorted(changes, key=likelihood, reverse=True)[:_LIKELIEST]
 
 
 def _groups(sites: Sequence[Site], text: str) -> Iterator[tuple[Site, ...]]:

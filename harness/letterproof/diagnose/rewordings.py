@@ -14,7 +14,10 @@ Span = tuple[int, int]
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[\s\S]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_SHORTEST_FIELD = re.compile(r"[ \t]*(?:-?\d+(?:\.\d+)?|\S)")
+_LAST_FIELD = re.compile(r"[ \t]*(?:-?\d+(?:\.\d+)?|[^\W\d]+|\S)")  # nothing shows where it ends
 _FURTHEST_BACK = 8  # characters between a literal's end and a difference that it can cause
+_LONG_ENOUGH = 12  # characters, for a literal not to be in the output by chance
 _MOST_FIELDS = 40
 
 
@@ -63,7 +66,7 @@ def _following(pieces: Sequence[str], text: str) -> list[Span] | None:
     """Where each piece is, after a field that holds some text and no line break."""
     spans, at = [], 0
     for piece in pieces:
-        field = re.compile(r"[ \t]*(?:[-.]?\w+(?:\.\d+)?|\S)").match(text, at)
+        field = (_SHORTEST_FIELD if piece else _LAST_FIELD).match(text, at)
         start = text.find(piece, field.end()) if field else -1
         if start < 0 or "\n" in text[at:start]:
             return None
@@ -133,7 +136,11 @@ def _rewording(
     is_spacing = "".join(text.split()) == "".join(new.split())
     if not is_spacing and any(n not in own and n not in kept for n in _NUMBER.findall(old_output)):
         return None
-    fit = len(text.replace(HOLE, "")) + (100 if mended == expected else min(agreed - new_end, 4))
+    # A line break belongs at the end of the message before, if there is one to take it.
+    is_natural = text.startswith("\n") or "\n" not in new[: len(new) - len(new.lstrip())]
+    borne_out = _FURTHEST_BACK if mended == expected else min(agreed - new_end, _FURTHEST_BACK)
+    size = min(len(text.replace(HOLE, "")), _LONG_ENOUGH)
+    fit = size + _LONG_ENOUGH * (is_natural and bool(text.strip())) + 2 * borne_out
     return Rewording(text, new, old_output, new_output, fit)
 
 
