@@ -8,6 +8,7 @@ from letterproof.check.file_names import unlisted
 from letterproof.check.intake import load_submission, share_of
 from letterproof.check.ledger import scored
 from letterproof.check.memory_rule import with_memory_rule
+from letterproof.check.mending import mended
 from letterproof.check.own import OwnProgram, own_program
 from letterproof.check.pardons import pardoned
 from letterproof.check.secrets import require_no_server, view_for
@@ -144,13 +145,18 @@ def _build_and_run(
     if fail_fast:
         return replace(result, cases=tuple(_until_failure(cases)))
 
-    def explained(judged: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
-        return unified(diagnosed(runner, suite, prepared, judged), suite, name)
+    def explained(built: Prepared, judged: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
+        def named(some: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
+            return unified(diagnosed(runner, suite, built, some), suite, name)
 
-    result = with_memory_rule(runner, suite, prepared, replace(result, cases=tuple(cases)))
-    result = replace(
-        result, cases=pardoned(runner, suite, prepared.program, result.cases, explained)
-    )
+        assert built.program
+        return pardoned(runner, suite, built.program, judged, named)
+
+    judged = tuple(cases)
+    result = mended(runner, suite, prepared, replace(result, cases=judged), explained)
+    # The rule is about what was handed in, but a forgiven slip must not hide what comes after it.
+    played = replace(result, cases=result.cases if result.slips else judged)
+    result = replace(with_memory_rule(runner, suite, prepared, played), cases=result.cases)
     return _shrunk(runner, suite, prepared.program, result) if shrink else result
 
 

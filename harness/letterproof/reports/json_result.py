@@ -3,8 +3,9 @@
 from typing import Any
 
 from letterproof.model.cause import Cause
+from letterproof.model.fix import Edit
 from letterproof.model.ledger import Item
-from letterproof.model.results import CaseResult, Hint, Result
+from letterproof.model.results import CaseResult, Hint, ProgramResult, Result
 from letterproof.model.roster import Grade
 from letterproof.model.text import spell_raw_bytes as valid
 from letterproof.reports.ledger import item_note, shown_items
@@ -34,7 +35,29 @@ def result_object(result: Result) -> dict[str, Any]:
             for r in result.rules
         ],
         "cases": [_case(case, each.part) for each in result.programs for case in each.cases],
+        **_fix(result),
     } | ({} if shortest is None else {"shortest_input": [valid(line) for line in shortest]})
+
+
+def _fix(result: Result) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if fixes := [program.fix for program in result.programs if program.fix]:
+        edits = [_edit(edit) for fix in fixes for edit in fix.edits]
+        found["fix"] = {"edits": edits, "passes": all(map(_passes_once_fixed, result.programs))}
+    if slips := result.slips_from_full_marks:
+        found["slips_from_full_marks"] = slips
+    return found
+
+
+def _edit(edit: Edit) -> dict[str, Any]:
+    texts = {"before": valid(edit.before), "after": valid(edit.after)}
+    return {"file": valid(edit.file), "line": edit.line, **texts}
+
+
+def _passes_once_fixed(program: ProgramResult) -> bool:
+    if program.fix:
+        return program.fix.passes
+    return bool(program.cases) and not any(c.failed and not c.hidden for c in program.cases)
 
 
 def _item(item: Item) -> dict[str, Any]:

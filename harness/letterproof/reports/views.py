@@ -7,6 +7,7 @@ from letterproof.model.results import Build, CaseResult, ProgramResult, Result, 
 from letterproof.model.text import shorten
 from letterproof.reports import findings
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
+from letterproof.reports.fix import diff, mends
 from letterproof.reports.ledger import amount, item_note, shown_items
 from letterproof.reports.listings import Listing, listing_of
 from letterproof.reports.styled import Line
@@ -92,6 +93,15 @@ def _section(program: ProgramResult, reader: Reader, listings: Sequence[Listing]
     cases = [
         failure(first, reader, len(others), listings, program.part)
         for first, *others in failed[:most] + forgiven[:most]
+    ]
+    cases += [
+        Failure(
+            *(("Forgiven", "warn") if mend.is_forgiven else ("Fix", "pass")),
+            title=mend.title,
+            comparison=diff(mend.edits, margin=""),
+            sentences=[Sentence(mend.outcome)] if mend.outcome else [],
+        )
+        for mend in mends(program)
     ]
     more = [shorten(group[0].name, 200) for group in failed[most:]]
     return Section(program.part, [*_build(program.build), *_rules(program.rules), *cases], more)

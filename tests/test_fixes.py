@@ -1,0 +1,269 @@
+"""A fix is tried before it is shown, and only a slip is forgiven."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from letterproof.check.jobs import Job, check_job
+from letterproof.model.assignment import File
+from letterproof.model.submission import Submission
+from letterproof.reports.feedback import for_student
+from letterproof.sandbox.host import Host
+from letterproof.suite.discovery import load_suite
+from support import check_json, cli, dialogue, need, suite_of, write
+
+FORGIVE = "leniency:\n  - {forgive: slips, deduct: 2}\n"
+
+
+def parity(number, word, **keys):
+    reply = f"{number} is {word}.\nGoodbye, friend!\n"
+    return dialogue("Enter a number: ", str(number), reply, name=f"case {number}", **keys)
+
+
+CASES = (parity(4, "even"), parity(7, "odd"), parity(10, "even"))
+SECRET = dialogue("Enter a number: ", "-31", "Negative values are refused.\n", hidden=True)
+PROGRAMS = {
+    "main.c": """#include <stdio.h>
+#define BYE "Goodbye, " "friend!"
+int main(void) {
+    int n; /* "Enter a number: " */
+    printf("Enter a number: ");
+    scanf("%d", &n);
+    if (n < 0) return puts("Negative values are refused."), 0;
+    printf("%d is %s.\\n", n, n % 2 ? "odd" : "even");
+    puts(BYE);
+}
+""",
+    "main.cpp": """#include <iostream>
+int main() {
+    int n;
+    std::cout << "Enter a number: ";
+    std::cin >> n;
+    std::cout << n << " is " << (n % 2 ? "odd" : "even") << ".\\n";
+    std::cout << R"(Goodbye, friend!)" << '\\n';
+}
+""",
+    "main.py": """n = int(input("Enter a number: "))
+if n < 0:
+    print("Negative values are refused.")
+else:
+    word = "odd" if n % 2 else "even"
+    print(f"{n} is {word}.\\n", end="")
+    print('Goodbye, ' 'friend!')
+""",
+    "Main.java": """public class Main {
+    public static void main(String[] args) {
+        System.out.print("Enter a number: ");
+        int n = new java.util.Scanner(System.in).nextInt();
+        System.out.printf("%d is %s.\\n", n, n % 2 == 1 ? "odd" : "even");
+        System.out.print(\"\"\"
+            Goodbye, friend!
+            \"\"\");
+    }
+}
+""",
+}
+SLIPS = ('number: "', 'number:"'), (".\\n", " ."), ("friend!", "Freind!")
+
+
+def planted(name, *changes):
+    source = PROGRAMS[name]
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+def checked(source, *cases, name="main.py", settings=FORGIVE):
+    """Our own programs, so with no sandbox."""
+    suite = load_suite(suite_of(*(cases or CASES), settings=settings))
+    content = source if isinstance(source, bytes) else source.encode()
+    with Host() as host:
+        return check_job(suite, host, Job(Submission({name: File(content)}))).result
+
+
+def slips_in(result):
+    return [slip for program in result.programs for slip in program.slips]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_one_fix_holds_the_slips_behind_the_first(name):
+    need({"c": "gcc", "cpp": "g++", "py": "python3", "java": "javac"}[name.split(".")[1]])
+    source = planted(name, *SLIPS)
+    result = check_json(suite_of(*CASES), write(name, source.replace("\n", "\r\n").encode()))
+    assert (result["verdict"], result["score"], result["slips_from_full_marks"]) == ("fail", 0, 3)
+    lines = zip(source.split("\n"), PROGRAMS[name].split("\n"), strict=True)
+    edits = [
+        {"file": name, "line": number, "before": before, "after": after}
+        for number, (before, after) in enumerate(lines, 1)
+        if before != after and "/*" not in before
+    ]
+    assert result["fix"] == {"edits": edits, "passes": True}
+    assert Path(name).read_bytes() == source.replace("\n", "\r\n").encode()
+
+
+def test_the_report_shows_the_diff():
+    source = write("main.py", planted("main.py", SLIPS[0]).encode())
+    report = cli("check", suite_of(*CASES), source).stdout
+    assert '1 - n = int(input("Enter a number:"))\n' in report
+    assert '1 + n = int(input("Enter a number: "))\n' in report
+    assert "With that change, all 3 cases pass." in report
+
+
+def test_each_slip_is_charged_once():
+    result = checked(planted("main.py", *SLIPS))
+    assert (result.passed, result.score) == (True, 94)
+    names = [item.name for item in result.items[1:]]
+    assert names == [f"Forgiven: a slip in main.py:{line}" for line in (1, 6, 7)]
+
+
+def test_one_literal_in_several_places_is_one_slip():
+    source = "n = int(input('Enter a number: '))\n" + "".join(
+        f"if n % 2 == {rest}:\n    print(n, 'is {word}.')\n    print('Godbye, friend!')\n"
+        for rest, word in enumerate(("even", "odd"))
+    )
+    result = checked(source)
+    assert result.score == 98
+    assert [[edit.line for edit in slip.edits] for slip in slips_in(result)] == [[4, 7]]
+
+
+def test_a_slip_never_costs_more_than_failing():
+    source = planted("main.py", ('"odd"', '"Odd"'), ('"even"', '"Even"'))
+    cases = parity(4, "even", points=99), parity(7, "odd")
+    assert [item.points for item in checked(source, *cases).items] == [100, -2, -1]
+
+
+def test_a_slip_is_forgiven_beside_a_logic_bug_that_still_fails():
+    result = checked(planted("main.py", SLIPS[0], ("n % 2", "n % 2 or n > 9")))
+    assert [case.failed for case in result.cases] == [False, False, True]
+    assert result.score == 64.67
+    assert result.cases[2].actual.startswith("10 is odd")
+
+
+def test_other_wording_is_a_fix_but_is_not_forgiven():
+    result = checked(planted("main.py", ("Enter a number", "Type an integer")))
+    assert result.score == 0
+    assert result.programs[0].fix.passes
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("answer", ["'4 is even.'", "f'{n + 1} is even.'", "f'{n // 10} is even.'"])
+def test_an_answer_is_never_written_in(answer, count):
+    source = f"n = int(input('Enter a number: '))\nprint({answer})\nprint('Goodbye, friend!')\n"
+    cases = [parity(number, "even") for number in (16, 18, 22)[:count]]
+    assert checked(source, *cases).programs[0].fix is None
+
+
+def test_no_fix_makes_a_case_worse():
+    assert checked(planted("main.py", ("n % 2", "n == 3"))).programs[0].fix is None
+
+
+def test_a_literal_that_also_decides_is_not_forgiven():
+    source = "STOP = 'Quit'\nif input(f'Type {STOP}: ') == STOP:\n    print('Bye')\n"
+    result = checked(source, dialogue("Type quit: ", "quit", "Bye\n"))
+    assert result.score == 0
+    assert result.programs[0].fix.passes
+
+
+def test_a_scanf_format_is_left_alone():
+    source = planted("main.c", ('scanf("%d"', 'scanf("%d\\n"'))
+    assert checked(source, name="main.c").score == 0
+
+
+def test_source_in_a_windows_code_page_keeps_its_bytes():
+    source = "/* caf\xe9 */ " + planted("main.c", SLIPS[2]).replace("#include", "\n#include")
+    assert checked(source.encode("cp1252"), name="main.c").score == 98
+
+
+def test_a_slip_in_a_hidden_case_is_forgiven_and_stays_hidden():
+    write("class/ann/main.py", planted("main.py", ("refused", "refussed"), SLIPS[0]).encode())
+    cli("grade", suite_of(*CASES, SECRET, settings=FORGIVE), "class", "--out", "out")
+    [ann] = json.loads(Path("out/results.json").read_text())["submissions"]
+    assert (ann["verdict"], ann["score"]) == ("pass", 96)
+    assert [edit["line"] for edit in ann["fix"]["edits"]] == [1]
+    text = Path("out/feedback/ann.txt").read_text()
+    assert "1 + n = int" in text
+    assert not any(secret in text for secret in ("refused", "main.py:3", "-31"))
+    page = Path("out/feedback/ann.html").read_text()
+    assert "mended in the graded copy" in page
+    assert not any(secret in page for secret in ("refused", "main.py:3", "-31"))
+
+
+def test_a_hidden_slip_shows_in_no_visible_failure():
+    source = planted("main.py", ("refused", "refussed"), ("n < 0", "n < 0 or n == 10"), SLIPS[0])
+    result = checked(source, *CASES, SECRET)
+    assert result.score == 71
+    assert "refused" not in repr(for_student(result))
+
+
+def test_staff_see_who_is_only_slips_away():
+    write("class/ann/main.py", planted("main.py", SLIPS[0], ("refused", "Refused")).encode())
+    write("class/bob/main.py", planted("main.py", SLIPS[0], ("n < 0", "n < -99")).encode())
+    said = cli("grade", suite_of(*CASES, SECRET), "class", "--out", "out").stdout
+    assert "Only slips away from full marks:\n  ann: 2 slips\nGrades" in said
+    assert "Only slips away from full marks" in Path("out/index.html").read_text()
+
+
+def test_a_new_deduction_runs_nothing():
+    source = planted("main.py", *SLIPS, ('"odd"', '"Odd"'), ("refused", "refussed"))
+    submission = Submission({"main.py": File(source.encode())})
+    suite = load_suite(suite_of(*CASES, SECRET, settings=FORGIVE))
+    with Host() as host:
+        first = check_job(suite, host, Job(submission, {}))
+    assert check_job(suite, None, Job(submission, first.to_store)).result == first.result
+    suite = load_suite(suite_of(*CASES, SECRET, settings=FORGIVE.replace("2", "3")))
+    assert check_job(suite, None, Job(submission, first.to_store)).result.score == 85
+
+
+JUDGE = """a, b = map(int, input("Two numbers: ").split())
+print("The pair is", "valid" if a >= 0 else "invalid")
+print(a, "is" if a == b else "is not", "equal to", b)
+print("Yes" if a % 2 == 0 else "No")
+print("Winner:", "X" if a > b else "O")
+print(a, "<" if a < b else ">", b + 0.5)
+print(f"{abs(a)} item" + ("" if abs(a) == 1 else "s"))
+print("Sum: %d" % (a + b))
+print("Change: -%d" % abs(a - b))
+print(f"Price: {abs(a)}.{abs(b)}")
+print("Choose from 1 to 10")
+"""
+BUGS = [
+    *[("a >= 0", "a < 0"), ("a >= 0", "a > 0"), ("a == b", "a != b"), ("2 == 0", "2 == 1")],
+    *[("a > b", "a <= b"), ("a < b", "a >= b"), ("== 1", "!= 1"), ("a + b", "a + b + 1")],
+    *[('"valid"', '"invalid"'), ('"invalid"', '"valid"'), ('"is not"', '"is"'), ('"No"', '"Yes"')],
+    *[('"is"', '"is not"'), ('"X"', '"O"'), ('"O"', '"X"'), ('"<"', '">"'), ('">"', '"<"')],
+    *[("-%d", "%d"), ("-%d", "+%d"), (": %d", ": -%d"), ("%d", "%.1f"), ("%d", "%3d")],
+    *[("}.{", "},{"), ("}.{", "}{"), ("1 to", "0 to"), ("10", "100"), ("10", "1.0"), ("10", "1 0")],
+    *[("(a + b)", "-(a + b)"), ('else "s"', 'else ""'), ('""', '"s"')],
+]
+
+
+def played(source, pair):
+    """What the program prints, found without letterproof."""
+    lines = []
+    names = {
+        "input": lambda _: pair,
+        "print": lambda *words: lines.append(" ".join(map(str, words))),
+    }
+    exec(source, names)
+    return "".join(f"{line}\n" for line in lines)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_bug_swapped_message_or_wrong_number_is_forgiven(seed):
+    chance = random.Random(seed)
+    for old, new in BUGS[seed::4]:
+        pairs = ["1 1", "0 3", "-2 -5", f"{chance.randint(2, 99)} {chance.randint(-9, 9)}"]
+        chance.shuffle(pairs)
+        cases = [
+            dialogue("Two numbers: ", pair, played(JUDGE, pair), hidden=chance.random() < 0.3)
+            for pair in pairs
+        ]
+        source = JUDGE.replace(old, new, 1)
+        right = [played(source, pair) == played(JUDGE, pair) for pair in pairs]
+        assert not all(right)
+        # A real slip in front, so that the bug is met in a mended copy too.
+        result = checked(source.replace("Two", chance.choice(["Two", "two"])), *cases)
+        assert [not case.failed for case in result.cases] == right, (old, new)
