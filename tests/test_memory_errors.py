@@ -184,3 +184,10 @@ def test_an_instructors_own_leak_check_is_not_turned_off_in_silence(host, saniti
     result = checked(host, {"a.c": c_source(ASKS + LEAK)}, settings=settings)
     assert result.passed
     assert "no-memory-errors" in result.notes[0]
+
+
+def test_a_forgiven_slip_hides_no_leak(host):
+    source = c_source(ASKS.replace('"? "', '"?"') + LEAK)
+    result = checked(host, {"a.c": source}, settings=RULE + "leniency: [{forgive: slips}]")
+    assert result.cases[0].verdict == "pass"
+    assert marked(source) in result.rules[0].message

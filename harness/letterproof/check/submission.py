@@ -152,11 +152,9 @@ def _build_and_run(
         assert built.program
         return pardoned(runner, suite, built.program, judged, named)
 
-    judged = tuple(cases)
-    result = mended(runner, suite, prepared, replace(result, cases=judged), explained)
-    # The rule is about what was handed in, but a forgiven slip must not hide what comes after it.
-    played = replace(result, cases=result.cases if result.slips else judged)
-    result = replace(with_memory_rule(runner, suite, prepared, played), cases=result.cases)
+    result = mended(runner, suite, prepared, replace(result, cases=tuple(cases)), explained)
+    # Last, since a forgiven difference must not hide what the program does after it.
+    result = with_memory_rule(runner, suite, prepared, result)
     return _shrunk(runner, suite, prepared.program, result) if shrink else result
 
 
