@@ -26,7 +26,10 @@ BUILD_ADVICE = (
         r"(stray '\\\d+'|unexpected character <U|extended character|non-ASCII characters)",
         "The line has a pasted character, such as a curly quote, so type it afresh.",
     ),
-    (r"missing terminating", "A quotation mark is opened on this line and never closed."),
+    (
+        r"""(missing terminating|expected expression\n[^"'\n]*"[^"\n]*\n)""",
+        "A quotation mark is opened on this line and never closed.",
+    ),
     (r"unterminated (/\* )?comment", "A comment that starts with /* is never closed with */."),
     (
         r"expected (declaration or statement at end of input|'}')",
