@@ -14,11 +14,11 @@ print({message})
 RIGHT = {
     "first": "",
     "prompt": "'Score? '",
-    "guard": "if n > 9: print('That score is invalid.'); exit()",
+    "guard": "if n > 9: print('That score is invalid.'); raise SystemExit",
     "message": "f'The student has grade {\"DCBA\"[min(n, 3)]} today.'",
 }
 CASES = [
-    *(dialogue("Score? ", str(n), f"The student has grade {g} today.\n") for n, g in enumerate("DCBA")),
+    *(dialogue("Score? ", str(n), f"The student has grade {'DCBA'[n]} today.\n") for n in range(4)),
     dialogue("Score? ", "10", "That score is invalid.\n"),
     dialogue("Score? ", "11", "That score is valid.\n", hidden=True),
 ]  # fmt: skip
@@ -52,7 +52,7 @@ def test_another_message_is_a_decision_and_no_spelling_slip():
 
 
 def test_a_message_of_a_hidden_case_is_not_known_as_one():
-    result = graded(CASES, guard="if n > 9: print('That score is valid.'); exit()")
+    result = graded(CASES, guard="if n > 9: print('That score is valid.'); raise SystemExit")
     assert [kind for kind, _ in hints(result)] == ["spelling"]
 
 
@@ -61,7 +61,7 @@ def test_a_message_of_a_hidden_case_is_not_known_as_one():
     [
         ({"prompt": "''"}, "missing-prompt", 'The prompt "Score?" is missing.'),
         ({"guard": "if n > 9: input('Score? ')"}, "asks-again", 'the prompt "Score?" again'),
-        ({"guard": "if n > 9: exit()"}, "missing-line", "You printed no text here"),
+        ({"guard": "if n > 9: raise SystemExit"}, "missing-line", "You printed no text here"),
     ],
 )
 def test_a_step_that_is_left_out_or_repeated_is_named(change, kind, words):
@@ -103,7 +103,7 @@ def test_the_shortest_visible_input_of_a_cause_is_given_in_full():
     assert "\n    100 101 102 103 104 105 106 107 108 q\n" in report
 
 
-TWO_FILES = dialogue("Choice: ", "1", "From: ", "a", "To: ", "b")
+TWO_FILES = dialogue("Choice: ", "1", "From: ", "a", "To: ", "b", "")
 CPP = """#include <iostream>
 int main() {{ int n; std::string s; std::cout << "Choice: "; std::cin >> n; {}
     std::cout << "From: "; {}

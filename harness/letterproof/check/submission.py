@@ -14,7 +14,9 @@ from letterproof.check.pardons import pardoned
 from letterproof.check.secrets import require_no_server, view_for
 from letterproof.diagnose.failures import diagnosed
 from letterproof.diagnose.shrinking import shrunk
+from letterproof.diagnose.source_lines import with_code
 from letterproof.judge.causes import unified
+from letterproof.languages.build_errors import first_error
 from letterproof.languages.commands import UnclearSubmission
 from letterproof.languages.preparing import Prepared
 from letterproof.languages.rules import check_rules
@@ -22,7 +24,7 @@ from letterproof.languages.rules.listed_files import listed_files_rule
 from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.ledger import Item, ItemKind, rounded
-from letterproof.model.results import CaseResult, Outcome, ProgramResult, Result, RuleResult
+from letterproof.model.results import Build, CaseResult, Outcome, ProgramResult, Result, RuleResult
 from letterproof.model.rubric import RuleKind
 from letterproof.model.submission import Submission
 from letterproof.runner.cases import require_one_program, run_cases
@@ -140,7 +142,7 @@ def _build_and_run(
     rules = _rules(runner, assignment, submission, prepared)
     result = ProgramResult(name, build=prepared.build, compiler=prepared.compiler, rules=rules)
     if not prepared.program:
-        return result
+        return replace(result, build=_with_first_error(prepared, assignment))
     cases = run_cases(runner, prepared.program, suite, is_reference=False)
     if fail_fast:
         return replace(result, cases=tuple(_until_failure(cases)))
@@ -156,6 +158,13 @@ def _build_and_run(
     # Last, since a forgiven difference must not hide what the program does after it.
     result = with_memory_rule(runner, suite, prepared, result)
     return _shrunk(runner, suite, prepared.program, result) if shrink else result
+
+
+def _with_first_error(prepared: Prepared, assignment: Assignment) -> Build | None:
+    own = {name: file for name, file in prepared.sources.items() if name not in assignment.provide}
+    if not prepared.build or not (hint := first_error(prepared.build, prepared.language, own)):
+        return prepared.build
+    return replace(prepared.build, hints=(with_code(hint, own),))
 
 
 def _until_failure(cases: Iterable[CaseResult]) -> Iterator[CaseResult]:

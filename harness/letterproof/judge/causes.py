@@ -8,11 +8,12 @@ from decimal import Decimal, InvalidOperation
 from letterproof.judge.grouping import OF_A_MESSAGE, Sighting, grouped
 from letterproof.judge.hints import text_findings
 from letterproof.judge.hints.place import Finding, Place, first_line, is_prose, near
+from letterproof.judge.keystrokes import typed_before
 from letterproof.judge.logic import message_meant, reading_hint, with_logic
 from letterproof.model.assignment import Suite
 from letterproof.model.cause import Cause, without_numbers
 from letterproof.model.recording import Recording
-from letterproof.model.results import CaseResult, Verdict
+from letterproof.model.results import CaseResult, Verdict, easiest_first
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import Transcript
 
@@ -48,7 +49,8 @@ def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) 
     else:
         findings = text_findings(difference.expected, difference.actual)
         causes = [_text_cause(seen, *found) for found in findings]
-    return replace(case, causes=tuple(causes) or (seen,))
+    lines = typed_before(transcript, case.exchange)
+    return replace(case, causes=tuple(causes) or (seen,), typed=lines, args=transcript.args)
 
 
 def _text_cause(seen: Cause, place: Place, finding: Finding | None) -> Cause:
@@ -94,7 +96,7 @@ def _piece(text: str) -> str:
 def alike(cases: Iterable[CaseResult]) -> list[list[CaseResult]]:
     """The failed cases, by the mistake behind the first difference of each."""
     firsts = [(case, case.causes[0]) for case in cases if case.failed and case.causes]
-    return [[case for case, _ in group] for group in grouped(firsts)]
+    return [easiest_first(case for case, _ in group) for group in grouped(firsts)]
 
 
 def unified(cases: Sequence[CaseResult], suite: Suite, part: str) -> tuple[CaseResult, ...]:

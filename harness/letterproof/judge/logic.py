@@ -46,7 +46,8 @@ def with_logic(case: CaseResult, messages: tuple[str, ...]) -> tuple[CaseResult,
     place, finding = findings[0]
     of_text = {found.kind for _, found in findings if found}
     others = tuple(hint for hint in case.hints if hint.kind not in of_text)
-    if reading_hint(case):  # what it does to the text is no second mistake
+    # What these do to the text is no second mistake.
+    if reading_hint(case) or any(hint.kind == "windows-only" for hint in others):
         return replace(case, hints=others), None
     prompt = _last_prompt(case.dialogue)
     if decision := _decision(place, finding, messages, prompt):

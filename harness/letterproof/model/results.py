@@ -10,6 +10,7 @@ from letterproof.model.fix import Fix, Slip
 from letterproof.model.ledger import Item, ItemKind, total
 from letterproof.model.text import spell_raw_bytes
 
+_A_FEW_KEYS = 20  # not worth leaving the order of the suite for
 UNINITIALISED = "uninitialised"  # the kind of hint that makes a verdict unsteady
 
 
@@ -85,6 +86,8 @@ class CaseResult:
     output_matches: bool = False  # the case failed for how the step ended, not for its text
     only_text_differs: bool = False  # so a hint says more than the reason does
     dialogue: tuple[Turn, ...] = ()  # leads up to the output in `difference`
+    typed: tuple[str, ...] | None = None  # every line up to the failure, if one could type them
+    args: tuple[str, ...] = ()  # of a failed case
     hints: tuple[Hint, ...] = ()
     causes: tuple[Cause, ...] = ()  # of its first difference, and of the next if a hint names it
     signal: str | None = None
@@ -126,7 +129,17 @@ def by_cause(cases: Iterable[CaseResult], *, forgiven: bool = False) -> list[lis
     for case in cases:
         if case.forgiven if forgiven else case.failed:
             groups.setdefault(case.causes[:1] or (case.verdict, case.reason), []).append(case)
-    return list(groups.values())
+    return [easiest_first(group) for group in groups.values()]
+
+
+def easiest_first(cases: Iterable[CaseResult]) -> list[CaseResult]:
+    """Visible before hidden, and then by how much there is to type."""
+
+    def effort(case: CaseResult) -> tuple[bool, bool, int, int]:
+        lines = case.typed or ()
+        return case.hidden, case.typed is None, len(lines), sum(map(len, lines)) // _A_FEW_KEYS
+
+    return sorted(cases, key=effort)
 
 
 @dataclass(frozen=True)
@@ -135,6 +148,7 @@ class Build:
     log: str
     command: str = ""
     error: str = ""  # the first error's message, with no file or line
+    hints: tuple[Hint, ...] = ()  # about that error
 
 
 @dataclass(frozen=True)
@@ -256,7 +270,11 @@ class Result:
         builds = [program.build for program in self.programs if program.build]
         if len(builds) < 2:
             return builds[0] if builds else None
-        return Build(all(build.ok for build in builds), "".join(build.log for build in builds))
+        return Build(
+            all(build.ok for build in builds),
+            "".join(build.log for build in builds),
+            hints=tuple(hint for build in builds for hint in build.hints),
+        )
 
     @property
     def compiler(self) -> str | None:

@@ -1,8 +1,8 @@
 """What a report says of a failure, apart from how the terminal or a page lays it out."""
 
-from collections.abc import Iterable
+import shlex
 
-from letterproof.model.results import CaseResult, Result, Turn, Verdict, by_cause
+from letterproof.model.results import CaseResult, Result, Turn, Verdict
 from letterproof.model.text import counted, shorten
 from letterproof.reports.excerpt import screen
 from letterproof.reports.styled import Line, verbatim
@@ -13,13 +13,6 @@ _STOPPED = (
     Verdict.CRASH, Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT,
     Verdict.EXITED_EARLY, Verdict.ERROR,
 )  # fmt: skip
-
-
-def shortest_by_cause(
-    cases: Iterable[CaseResult], *, forgiven: bool = False
-) -> list[list[CaseResult]]:
-    """The cases of each cause, led by the one that takes least typing, and a visible one."""
-    return by_cause(cases, forgiven=forgiven)
 
 
 def _has_evidence(case: CaseResult) -> bool:
@@ -49,7 +42,20 @@ def dialogue(case: CaseResult, width: int, most: int) -> list[Line]:
 
 def reason_worth_saying(case: CaseResult) -> str:
     """Nothing, where a hint about the text says more."""
-    return "" if case.only_text_differs and case.hints else case.reason
+    is_explained = any(not hint.only_points for hint in case.hints)
+    return "" if case.only_text_differs and is_explained else case.reason
+
+
+def how_to_see(case: CaseResult) -> str:
+    """What to do with `case.typed`. Nothing, where just running the program shows the failure."""
+    if case.typed is None or not (case.typed or case.args):
+        return ""
+    run = f"run it with the arguments {shorten(shlex.join(case.args), 400)}"
+    lines = "this line" if len(case.typed) == 1 else f"these {len(case.typed):,} lines"
+    is_piped = any(turn.kind == "piped" for turn in case.dialogue)
+    typing = f"type {lines}{' and then Ctrl-D' * is_piped}:"
+    steps = [run] * bool(case.args) + [typing] * bool(case.typed)
+    return f"To see it, {' and '.join(steps)}" + "." * (not case.typed)
 
 
 def closing_sentences(case: CaseResult, others: int) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 from letterproof.model.cause import Cause
 from letterproof.model.fix import Edit
 from letterproof.model.ledger import Item
-from letterproof.model.results import CaseResult, Hint, ProgramResult, Result
+from letterproof.model.results import Build, CaseResult, Hint, ProgramResult, Result
 from letterproof.model.roster import Grade
 from letterproof.model.text import spell_raw_bytes as valid
 from letterproof.reports.ledger import item_note, shown_items
@@ -25,7 +25,7 @@ def result_object(result: Result) -> dict[str, Any]:
         "unmarked": [valid(name) for name in result.unmarked],
         "unsteady": result.is_unsteady,
         "causes": [_cause(cause) for cause in result.causes],
-        "build": {"ok": build.ok, "log": valid(build.log)} if build else None,
+        "build": _build(build) if build else None,
         "compiler": result.compiler and valid(result.compiler),
         "sandbox": result.sandbox,
         "guards": list(result.guards),
@@ -74,6 +74,11 @@ def _cause(cause: Cause) -> dict[str, Any]:
     fields = {key: getattr(cause, key) for key in ("kind", "expected", "actual", "place")}
     fields |= {key: value for key in ("typed", "part") if (value := getattr(cause, key))}
     return {"id": cause.id, **{key: valid(value) for key, value in fields.items()}}
+
+
+def _build(build: Build) -> dict[str, Any]:
+    hints = {"hints": [_hint(hint) for hint in build.hints]} if build.hints else {}
+    return {"ok": build.ok, "log": valid(build.log), **hints}
 
 
 def _hint(hint: Hint) -> dict[str, Any]:

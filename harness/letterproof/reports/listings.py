@@ -91,7 +91,8 @@ def notes_of(result: Result) -> list[Note]:
     """Every hint that names a line, once, and then staff's comments."""
     first: dict[object, Note] = {}
     for program in result.programs:
-        for hint in (hint for case in program.cases for hint in case.hints if hint.line):
+        hints = [hint for each in (program.build, *program.cases) if each for hint in each.hints]
+        for hint in (hint for hint in hints if hint.line):
             note = Note("hint", hint.file, hint.line, hint.text, program.part)
             first.setdefault((program.part, hint.file, hint.line, hint.kind), note)
     return [*first.values(), *(Note("comment", c.file, c.line, c.text) for c in result.comments)]

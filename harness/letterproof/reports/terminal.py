@@ -15,11 +15,12 @@ from letterproof.model.results import (
     Result,
     RuleResult,
     Verdict,
+    by_cause,
 )
 from letterproof.model.text import counted, inert, shorten
 from letterproof.reports import findings
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
-from letterproof.reports.findings import CAUSES_IN_FULL, LOG_LINES, shortest_by_cause
+from letterproof.reports.findings import CAUSES_IN_FULL, LOG_LINES
 from letterproof.reports.fix import fix_lines
 from letterproof.reports.ledger import ledger_lines
 from letterproof.reports.styled import Line, prose
@@ -68,8 +69,8 @@ def _rules(rules: Sequence[RuleResult], view: View) -> list[Line]:
 
 
 def _program(result: ProgramResult, view: View) -> list[Line]:
-    lines = _build(result.build) + _rules(result.rules, view)
-    groups = shortest_by_cause(result.cases)
+    lines = _build(result.build, view) + _rules(result.rules, view)
+    groups = by_cause(result.cases)
     for first, *others in groups[:CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
     if rest := groups[CAUSES_IN_FULL:]:
@@ -77,7 +78,7 @@ def _program(result: ProgramResult, view: View) -> list[Line]:
         for group in rest[:_CAUSES_BY_NAME]:
             lines += prose(f"{group[0].name} ({group[0].verdict.value})", view.width)
         lines += [[("faint", "  …")]] * (len(rest) > _CAUSES_BY_NAME) + [[]]
-    for first, *others in shortest_by_cause(result.cases, forgiven=True)[:CAUSES_IN_FULL]:
+    for first, *others in by_cause(result.cases, forgiven=True)[:CAUSES_IN_FULL]:
         lines += [*failure(first, view, len(others)), []]
     return lines + fix_lines(result, view.width) + _shortest(result, view)
 
@@ -104,7 +105,7 @@ def failure(case: CaseResult, view: View, others: int = 0) -> list[Line]:
         if sum(len(text) for _, text in lines[0]) + len(place) >= view.width:
             lines.append([("", " " * 5)])
         lines[-1].append(("faint", f" {place}"))
-    lines += _explanation(case, view)
+    lines += _explanation(case, view) + _typing(case, view.width)
     for sentence in findings.closing_sentences(case, others):
         lines += prose(sentence, view.width)
     if view.before_case:
@@ -119,13 +120,26 @@ def _explanation(case: CaseResult, view: View) -> list[Line]:
         lines += [[], *evidence]
     lines.append([])
     lines += prose(findings.reason_worth_saying(case), view.width)
-    for hint in case.hints:
-        lines += [*prose(hint.text, view.width), *_code(hint, view.width)]
+    lines += _hints(case.hints, view.width)
     if marks := legend(evidence):
         lines += prose(f"({marks}.)", view.width, style="faint")
     if case.stderr:
         lines += [[("", "  It wrote this to standard error:")], *findings.log(case.stderr)]
     return lines
+
+
+def _typing(case: CaseResult, width: int) -> list[Line]:
+    """Single words share a row. Nothing is cut."""
+    if not (sentence := findings.how_to_see(case)) or not case.typed:
+        return prose(sentence, width)
+    if all(re.fullmatch(r"\S{1,20}", line) for line in case.typed):
+        return prose(sentence, width) + prose(" ".join(case.typed), width, "    ", "typed")
+    rows = (inert(line) or "(just Enter)" for line in case.typed)
+    return prose(sentence, width) + [[("typed", f"    {row}")] for row in rows]
+
+
+def _hints(hints: Sequence[Hint], width: int) -> list[Line]:
+    return [line for hint in hints for line in (*prose(hint.text, width), *_code(hint, width))]
 
 
 def _code(hint: Hint, width: int) -> list[Line]:
@@ -149,19 +163,16 @@ def _evidence(case: CaseResult, view: View) -> list[Line]:
     return lines
 
 
-def _build(build: Build | None) -> list[Line]:
+def _build(build: Build | None, view: View) -> list[Line]:
     if not build or (build.ok and "warning" not in build.log.lower()):
         return []
     command: Line = [("faint", f"    $ {inert(shorten(build.command, 400))}")]
     if build.ok:
         return [[("warn", "The compiler warns:")], [], *findings.log(build.log), []]
-    return [
-        _heading(Outcome.FAIL, "The program does not build"),
-        [],
-        command,
-        *findings.log(build.log),
-        [],
-    ]
+    lines = [_heading(Outcome.FAIL, "The program does not build"), []]
+    if build.hints:
+        lines += [*_hints(build.hints, view.width), []]
+    return [*lines, command, *findings.log(build.log), []]
 
 
 def _summary(result: Result, view: View) -> list[Line]:

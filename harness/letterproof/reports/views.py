@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from letterproof.model.results import Build, CaseResult, ProgramResult, Result, RuleResult, Verdict
+from letterproof.model.results import (
+    Build,
+    CaseResult,
+    Hint,
+    ProgramResult,
+    Result,
+    RuleResult,
+    Verdict,
+    by_cause,
+)
 from letterproof.model.text import shorten
 from letterproof.reports import findings
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
@@ -55,7 +64,8 @@ class Failure:
     sentences: Sequence[Sentence] = ()
     log_title: str = ""
     log: Sequence[Line] = ()
-    typing: Sequence[str] = ()
+    how_to_see: str = ""
+    typed: Sequence[str] = ()
     closing: Sequence[str] = ()
 
 
@@ -88,8 +98,8 @@ def sections(result: Result, reader: Reader, listings: Sequence[Listing] = ()) -
 
 def _section(program: ProgramResult, reader: Reader, listings: Sequence[Listing]) -> Section:
     most = findings.CAUSES_IN_FULL
-    failed = findings.shortest_by_cause(program.cases)
-    forgiven = findings.shortest_by_cause(program.cases, forgiven=True)
+    failed = by_cause(program.cases)
+    forgiven = by_cause(program.cases, forgiven=True)
     cases = [
         failure(first, reader, len(others), listings, program.part)
         for first, *others in failed[:most] + forgiven[:most]
@@ -103,8 +113,9 @@ def _section(program: ProgramResult, reader: Reader, listings: Sequence[Listing]
         )
         for mend in mends(program)
     ]
+    built = _build(program.build, listings, program.part)
     more = [shorten(group[0].name, 200) for group in failed[most:]]
-    return Section(program.part, [*_build(program.build), *_rules(program.rules), *cases], more)
+    return Section(program.part, [*built, *_rules(program.rules), *cases], more)
 
 
 def failure(
@@ -120,7 +131,7 @@ def failure(
     if case.difference and findings.is_compared(case):
         compared = comparison(case.difference, _WIDTH, ("expected", reader.label), caret=False)
     sentences = [Sentence(reason)] if (reason := findings.reason_worth_saying(case)) else []
-    sentences += [Sentence(h.text, _link(listings, h.file, h.line, part)) for h in case.hints]
+    sentences += [_sentence(hint, listings, part) for hint in case.hints]
     shown = Failure(
         *("Fail", "fail", shorten(case.name, 200)),
         dialogue=dialogue,
@@ -129,6 +140,8 @@ def failure(
         sentences=sentences,
         log_title="It wrote this to standard error",
         log=_unindented(findings.log(case.stderr)) if case.stderr else (),
+        how_to_see=findings.how_to_see(case),
+        typed=case.typed or (),
         closing=findings.closing_sentences(case, others),
     )
     if case.verdict is Verdict.ERROR:
@@ -136,9 +149,10 @@ def failure(
     return replace(shown, label="Forgiven", style="warn") if case.forgiven else shown
 
 
-def _link(listings: Sequence[Listing], file: str, line: int, part: str) -> str:
-    listing = listing_of(listings, file, line, part)
-    return f"{listing.anchor}-{line}" if listing else ""
+def _sentence(hint: Hint, listings: Sequence[Listing], part: str) -> Sentence:
+    listing = listing_of(listings, hint.file, hint.line, part)
+    code = [[("faint", f"{n} "), ("", text.strip())] for n, text in hint.code if n == hint.line]
+    return Sentence(hint.text, f"{listing.anchor}-{hint.line}" if listing else "", code)
 
 
 def _unindented(lines: Sequence[Line]) -> list[Line]:
@@ -158,11 +172,14 @@ def _rules(rules: Sequence[RuleResult]) -> list[Failure]:
     ]
 
 
-def _build(build: Build | None) -> list[Failure]:
+def _build(build: Build | None, listings: Sequence[Listing], part: str) -> list[Failure]:
     if not build or (build.ok and "warning" not in build.log.lower()):
         return []
     log = _unindented(findings.log(build.log))
     if build.ok:
         return [Failure("Warning", "warn", "The compiler warns", log=log)]
     command: Line = [("faint", f"$ {shorten(build.command, 400)}")]
-    return [Failure("Fail", "fail", "The program does not build", log=[command, *log])]
+    said = [_sentence(hint, listings, part) for hint in build.hints]
+    return [
+        Failure("Fail", "fail", "The program does not build", sentences=said, log=[command, *log])
+    ]
