@@ -267,3 +267,16 @@ def test_no_bug_swapped_message_or_wrong_number_is_forgiven(seed):
         # A real slip in front, so that the bug is met in a mended copy too.
         result = checked(source.replace("Two", chance.choice(["Two", "two"])), *cases)
         assert [not case.failed for case in result.cases] == right, (old, new)
+
+
+def test_a_forgiven_slip_hides_no_memory_error():
+    source = planted("main.c", SLIPS[0], ("puts(BYE);", "puts(BYE); char a[2]; a[n] = 0;"))
+    settings = FORGIVE + "rules:\n  - no-memory-errors: {deduct: 5}\n"
+    assert checked(source, parity(2, "even"), name="main.c", settings=settings).score == 93
+
+
+def test_strength_forgives_no_slip():
+    source = write("main.py", planted("main.py", SLIPS[0]).encode())
+    done = cli("strength", suite_of(*CASES, settings=FORGIVE), source)
+    assert done.returncode == 2
+    assert "fails the suite" in done.stderr

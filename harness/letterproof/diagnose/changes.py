@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 from letterproof.diagnose.rewordings import Rewording, rewordings
 from letterproof.diagnose.slips import Messages, is_slip, swaps_messages
@@ -47,8 +48,8 @@ def literals_in(assignment: Assignment, sources: Files) -> dict[Site, Written]:
     """The student's own, less those that are plainly not printed."""
     own = {name: file for name, file in sources.items() if name not in assignment.provide}
     found: dict[Site, Written] = {}
-    room = _MOST_SOURCE
-    for name in sorted(own, key=lambda name: (name not in names_in_play(assignment, own), name)):
+    room, asked_for = _MOST_SOURCE, set(names_in_play(assignment, own))
+    for name in sorted(own, key=lambda name: (name not in asked_for, name)):
         if language_of_file(name) and (room := room - len(own[name].content)) >= 0:
             found |= _literals_of(name, own[name].content)
     return dict(list(found.items())[:_MOST_LITERALS])
@@ -57,9 +58,10 @@ def literals_in(assignment: Assignment, sources: Files) -> dict[Site, Written]:
 @lru_cache(maxsize=64)
 def _literals_of(name: str, content: bytes) -> dict[Site, Written]:
     language, source = language_of_file(name), decode(content)
+    found = islice(language.literals(source), _MOST_LITERALS) if language else ()
     return {
         (name, index): Written(literal, literal.text, source.count("\n", 0, literal.start) + 1)
-        for index, literal in enumerate(language.literals(source) if language else ())
+        for index, literal in enumerate(found)
         if literal.use is not Use.NOT_PRINTED and len(literal.characters) <= _LONGEST_LITERAL
     }
 

@@ -131,7 +131,7 @@ def _apart_from(recording: Recording, changes: Sequence[Change]) -> tuple[object
     pieces = {
         squeezed(piece)
         for change in changes
-        for pair in zip(change.original.split(HOLE), change.rewording.new.split(HOLE), strict=True)
+        for pair in zip(change.original.split(HOLE), change.rewording.new.split(HOLE), strict=False)
         if squeezed(pair[0]) != squeezed(pair[1])
         for piece in pair
     }

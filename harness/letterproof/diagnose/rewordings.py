@@ -82,9 +82,9 @@ def _alignment(difference: Difference) -> dict[int, list[int]]:
         start -= 1
     found, wanted = _TOKEN.findall(actual[start:]), _TOKEN.findall(expected[start:])
     at, to = (list(accumulate(map(len, each), initial=start)) for each in (found, wanted))
-    folded = ([token.lower()[: len(token)] for token in each] for each in (found, wanted))
+    found, wanted = ([token.lower() for token in each] for each in (found, wanted))
     places: dict[int, set[int]] = {place: {place} for place in range(difference.offset + 1)}
-    for _, i, j, k, m in SequenceMatcher(None, *folded, autojunk=False).get_opcodes():
+    for _, i, j, k, m in SequenceMatcher(None, found, wanted, autojunk=False).get_opcodes():
         old, new = actual[at[i] : at[j]].lower(), expected[to[k] : to[m]].lower()
         pairs = [(at[i] + n, to[k] + n) for n in range(common_length(old, new) + 1)]
         pairs += [(at[j] - n, to[m] - n) for n in range(common_length(old[::-1], new[::-1]) + 1)]
@@ -111,6 +111,7 @@ def _targets(
     end = spans[-1][1]
     shifts = [end + shift for shift in range(-_FURTHEST_BACK, _FURTHEST_BACK + 1)]
     guesses = [*places.get(end, ()), len(expected) - len(actual) + end]
+    guesses.append(expected.find(actual[end : end + 1], end + 1, end + _FURTHEST_BACK))
     rest = actual[end : difference.offset + _FURTHEST_BACK]
     guesses += [guess for guess in shifts if rest.strip() and expected.startswith(rest, guess)]
     for guess in dict.fromkeys(guesses):

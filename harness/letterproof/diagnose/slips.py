@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _APOSTROPHES = re.compile("['`\u2019]")
 _DECORATION = re.compile(r"([^\w\s])\1{2,}|-+>|=>|>+[ \t]*$", re.MULTILINE)  # rules and prompts
 _NUMBER = re.compile(r"(?:(?<![\w.])\.)?\d+(?:\.\d+)*")
-_WRITTEN_NUMBER = re.compile(rf"\d+|(?<![^\W\d])[-+](?={HOLE})|(?<={HOLE})\.(?={HOLE})")
+_WRITTEN_NUMBER = re.compile(rf"\d+|[-+](?=[ \t]*{HOLE})|(?<={HOLE})\.(?={HOLE})")
 _SIGN = re.compile(
     r"[-\u2212\u2013](?=[- \t]*[$(]?\.?\d)|(?<=\b\w)-(?!\w)|[<>!=]=|[%*#&]"
     r"|(?<=\d)[ \t]*[/=!](?=[ \t]*[-=]?[ \t]*\d)"

@@ -11,8 +11,8 @@ from letterproof.model.text import is_raw_byte
 
 HOLE = "\ud800"  # stands for a format's field; no source or output can hold this surrogate
 
-ESCAPE = (
-    r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]*\}|\r\n|[\s\S])"
+_ESCAPE = (
+    r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{.{1,99}?\}|\r\n|[\s\S])"
 )
 _SPECIFIER = r"%(?:\d+\$|\(\w+\))?[-+#0,]*(?:[1-9]\d*|\*)?(?:\.[\d*]*)?[hlLjzt]{0,2}[a-zA-Z]"
 _FIELD = r"\{(?:[^{}\n]|\{[^{}\n]*\})*\}"
@@ -105,7 +105,7 @@ def holds_specifier(body: str) -> bool:
 def characters(source: str, start: int, end: int, style: Style) -> Iterator[Character]:
     """What the body of a literal prints, with a HOLE for each field."""
     kinds = [
-        *[ESCAPE] * (not style.is_raw),
+        *[_ESCAPE] * (not style.is_raw),
         *[r"\{\{|\}\}", _FIELD] * style.has_fields,
         *["%%", _SPECIFIER] * style.has_specifiers,
         r"\r\n|[\s\S]",

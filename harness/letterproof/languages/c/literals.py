@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from pygments.lexer import include
 from pygments.lexers.c_cpp import CppLexer
-from pygments.token import Comment, Operator, Text
+from pygments.token import Comment, Operator, String, Text
 
 from letterproof.languages.lexing import tokens_of
 from letterproof.languages.literals import Literal, Style, characters, holds_specifier, uses
@@ -24,6 +24,7 @@ class _Lexer(CppLexer):
         "root": [
             (r"#[ \t]*(?:include|error|pragma|warning).*", Comment),
             (r"//(?:\\\n|.)*|/\*[\s\S]*?(?:\*/|\Z)", Comment),
+            (r"""(?:u8|[LuU])?R"([^\\()\s]{0,16})\([\s\S]*?(?:\)\1"|\Z)""", String),
             (r"<<|[=!]=", Operator),
             (r"\s+|(?!(?:u8|[LuU])?R?[\"'])[^\W\d]\w*|\d[\w']*", Text),
             include("statements"),
@@ -33,7 +34,7 @@ class _Lexer(CppLexer):
 
 def literals(source: str) -> Iterator[Literal]:
     """In order, with those in macros."""
-    tokens = tokens_of(source, _Lexer())
+    tokens = tokens_of(source, _Lexer)
     for index, use, call in uses(tokens, _PRINTERS, _OTHERS):
         token = tokens[index]
         quote = token.text[-1]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pygments.lexer import inherit
 from pygments.lexers.jvm import JavaLexer
-from pygments.token import Operator, String, Text
+from pygments.token import Comment, Operator, String, Text
 
 from letterproof.languages.lexing import tokens_of
 from letterproof.languages.literals import (
@@ -31,6 +31,7 @@ class _Lexer(JavaLexer):
     tokens: ClassVar[dict[str, Any]] = {
         "root": [
             (r"\s+|[\w$]+|\.", Text),
+            (r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)", Comment),
             (r"[=!]=", Operator),
             (r'"""[ \t]*\n(?:\\[\s\S]|[^\\])*?(?:"""|\Z)', String),
             inherit,
@@ -40,7 +41,7 @@ class _Lexer(JavaLexer):
 
 def literals(source: str) -> Iterator[Literal]:
     """In order."""
-    tokens = tokens_of(source, _Lexer())
+    tokens = tokens_of(source, _Lexer)
     for index, use, call in uses(tokens, _PRINTERS, _OTHERS):
         token = tokens[index]
         quote, is_block = token.text[-1], token.text.startswith('"""')
