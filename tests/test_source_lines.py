@@ -204,3 +204,16 @@ def test_staff_are_told_of_a_lucky_pass():
     ]
     assert "never set:\n  lucky (pass)\n" in done.stdout
     assert "lucky (pass)" in Path("out/index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ('printf("Twice that is ");\nputs("9"); /* HERE */', "printed-at"),
+        ("while (n) /* HERE */\nslow(n);", "stuck-at"),
+        ('int sum;\nprintf("%d", sum); /* HERE */', "uninitialised"),
+    ],
+)
+def test_under_clang(body, kind):
+    need("clang")
+    assert_blames_here("a.c", body, kind, settings=f"{QUICK}\nbuild: clang -O1 a.c -o a")

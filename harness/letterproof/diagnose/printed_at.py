@@ -1,6 +1,7 @@
 """The line that printed the first wrong character."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from letterproof.channels.pipe import PIPE
 from letterproof.channels.terminal.channel import TERMINAL
@@ -18,6 +19,7 @@ from letterproof.model.text import decode, encode
 
 _OF_THE_ENDING = (Verdict.EXITED_EARLY, Verdict.STILL_WAITING, Verdict.WRONG_STATUS)
 _ROOM_FOR_MARKS = 8 * MB
+_outcome = attrgetter("verdict", "exchange", "difference")
 
 
 def printed_at(failure: Failure) -> Hint | None:
@@ -35,11 +37,7 @@ def printed_at(failure: Failure) -> Hint | None:
     recording = failure.replay(replace(traced.program, limits=roomier))
     trace = read_trace(recording.replies)
     again = failure.judged(replace(recording, replies=tuple(trace.replies)))
-    if (again.verdict, again.exchange, again.difference) != (
-        case.verdict,
-        case.exchange,
-        difference,
-    ):
+    if _outcome(again) != _outcome(case):
         return None
     reply, leniency = trace.replies[-1], failure.subject.assignment.leniency
     if is_text and accepts(failure.transcript.exchanges[case.exchange], reply, leniency):
@@ -48,8 +46,7 @@ def printed_at(failure: Failure) -> Hint | None:
     if offset is None or len(trace.replies) != case.exchange + 1:
         return None
     if offset < len(reply):
-        place = _printer(traced, trace.piece_at(offset))
-        return place and _hint(place, f"The first wrong character was printed by {line_of(place)}.")
+        return _printed(traced, trace.piece_at(offset))
     waits = recording.ending is Ending.WAITING
     piece = trace.piece_at(offset - 1)
     place, last = traced.innermost(trace.reading if waits else trace.ended, piece.frames)
@@ -57,9 +54,11 @@ def printed_at(failure: Failure) -> Hint | None:
     return _stopped(place, last, waits=waits, says_last=is_text)
 
 
-def _printer(traced: Traced, piece: Piece) -> Place | None:
-    [place] = traced.innermost(piece.frames)
-    return place and traced.within_statement(place, piece)
+def _printed(traced: Traced, piece: Piece) -> Hint | None:
+    if not (place := traced.innermost(piece.frames)[0]):
+        return None
+    place = traced.within_statement(place, piece)
+    return _hint(place, f"The first wrong character was printed by {line_of(place)}.")
 
 
 def _traced(subject: Subject) -> Traced | None:
@@ -82,7 +81,7 @@ def _stopped(
 ) -> Hint | None:
     verb = "went on to read" if waits else "ended"
     if not place:
-        return last and _hint(last, f"It last printed at {line_of(last)}, and then {verb}.")
+        return _hint(last, f"It last printed at {line_of(last)}, then {verb}.") if last else None
     if not last or not says_last or last == place:
         return _hint(place, f"It {verb} at {line_of(place)}.")
     before = f"line {last.line}" if last.file == place.file else line_of(last)
