@@ -25,7 +25,8 @@ from letterproof.model.results import (
     RuleResult,
     Verdict,
 )
-from letterproof.model.roster import Grade, SimilarPair
+from letterproof.model.roster import Grade
+from letterproof.model.similar import SimilarPair, clusters_of
 from letterproof.reports.class_page import ClassPage
 from letterproof.reports.feedback import feedback_text, for_student
 from letterproof.reports.grades_csv import HEADER, grade_row
@@ -185,7 +186,7 @@ def url(results):
         grade("unlucky", Result(Outcome.ERROR, "the disk is full", 100)),
     ]
     pairs = [SimilarPair("s10", "hostile", 0.87, "similarity/pair-1.html")]
-    return saved(grades, unplaced=[HOSTILE * 5], pairs=pairs, warnings=[HOSTILE])
+    return saved(grades, unplaced=[HOSTILE * 5], clusters=clusters_of(pairs), warnings=[HOSTILE])
 
 
 @pytest.fixture

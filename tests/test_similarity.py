@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from browser import chromium, errors, scrolls_sideways, texts, visit
-from letterproof.classroom.similarity import MOST_PAIRS, find_similar, require_detector
+from letterproof.classroom.similarity import MOST_PAGES, find_similar, require_detector
 from letterproof.model.assignment import File
 from letterproof.model.errors import InputError
 from support import RIGHT, ROOT, write
@@ -32,7 +32,8 @@ def similar(students, provided=None):
         names[key] = files = files if isinstance(files, dict) else {"main.c": files}
         for name, text in files.items():
             write(OUT / "submissions" / key / name, text if type(text) is bytes else text.encode())
-    return find_similar(OUT, {key: list(files) for key, files in names.items()}, provided or {})
+    found = find_similar(OUT, {key: list(files) for key, files in names.items()}, provided or {})
+    return [pair for cluster in found for pair in cluster.pairs]
 
 
 def keys(pairs):
@@ -55,7 +56,7 @@ def test_provided_code_is_not_a_match_and_old_pages_go():
     students = {"ann": ORIGINAL + invented(1, 3), "bob": ORIGINAL + invented(2, 3)}
     assert keys(similar(students)) == [("ann", "bob")]
     assert similar(students, {"start.c": File(ORIGINAL.encode())}) == []
-    assert list(OUT.glob("similarity/*")) == []
+    assert list(OUT.glob("similarity/*")) == [OUT / "similarity/pairs.json"]
 
 
 def test_code_that_the_whole_class_shares_is_not_a_match():
@@ -68,7 +69,8 @@ def test_a_large_ring_does_not_crowd_out_a_pair():
     others = {f"s{n}": invented(n, 3) for n in range(80)}
     two = {name: invented("two") + invented(name, 5) for name in ("ann", "bob")}
     pairs = similar(ring | others | two)
-    assert len(pairs) == len(list(OUT.glob("similarity/*"))) == MOST_PAIRS
+    assert len(list(OUT.glob("similarity/*.html"))) == MOST_PAGES
+    assert (OUT / pairs[-1].page).is_file()
     assert keys(pairs)[-1] == ("ann", "bob")
 
 
@@ -88,9 +90,9 @@ def test_the_page_marks_the_copied_lines_and_keeps_text_as_text():
     with chromium() as driver:
         visit(driver, (OUT / pair.page).absolute().as_uri(), width=360)
         assert texts(driver, "h2, h3") == ["ann", "main.c", "<b>bob", "<i>.c"]
-        assert texts(driver, ".matched") == copied.splitlines() * 2
-        assert "// </li><script>alert(1)</script>\\x00\\x1b\ufffd" in texts(driver, "li")
-        assert texts(driver, "script, b, i") == errors(driver) == []
+        assert texts(driver, ".matched code") == copied.splitlines() * 2
+        assert "// </li><script>alert(1)</script>\\x00\\x1b\ufffd" in texts(driver, "code")
+        assert texts(driver, "main script, b, code i") == errors(driver) == []
         assert not scrolls_sideways(driver)
 
 

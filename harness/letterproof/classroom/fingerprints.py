@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pygments.lexers import find_lexer_class_for_filename
 
-from letterproof.reports.similar_page import Listing
+from letterproof.model.similar import Fingerprinted
 
 # copydetect imports Matplotlib, which logs on first use, for a plot that we never draw.
 logging.getLogger("matplotlib").setLevel(logging.ERROR)
 
-from copydetect import CodeFingerprint, compare_files  # noqa: E402
+from copydetect import CodeFingerprint  # noqa: E402
 
 Sources = Mapping[str, str]
 Hashes = NDArray[np.int64]
@@ -35,12 +35,11 @@ _OWNER = (1 << 20) - 1  # in the index, the low bits of a hash give way to a stu
 _NOT_CODE = {"text", "markdown", "restructuredtext", "json", "yaml", "xml", "make", "cmake"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Match:
     first: int
     second: int
     share: float  # of the smaller submission's fingerprints, leaving out common ones
-    shared: frozenset[int]
 
 
 @lru_cache(maxsize=1024)
@@ -50,7 +49,10 @@ def language_of(name: str) -> str | None:
     return None if language in _NOT_CODE else language
 
 
-def closest_pairs(students: Iterable[Sources], provided: Sources, most: int) -> list[Match]:
+def closest_pairs(
+    students: Iterable[Sources], provided: Sources
+) -> tuple[list[Match], dict[int, Hashes]]:
+    """Each student's closest few; and of all those students, the hashes that few others share."""
     boilerplate = _hashes(provided)
     # The spool keeps each student's own hashes, so that only the index is in memory.
     with tempfile.TemporaryFile() as spool:
@@ -75,22 +77,21 @@ def closest_pairs(students: Iterable[Sources], provided: Sources, most: int) -> 
             return hashes[rare], firsts[rare], holders[rare]
 
         totals = np.array([len(own(number)[0]) for number in range(size)])
-        ranked = []
+        found = set()
         for number in range(size):
             shared = _count_owners(index, *own(number)[1:], size)
             shared[number] = 0
             shared[shared < _LEAST_SHARED] = 0
             shares = shared / np.minimum(totals, totals[number]).clip(min=1)
-            for rank, other in enumerate(np.argsort(-shares, kind="stable")[:_PARTNERS].tolist()):
+            for other in np.argsort(-shares, kind="stable")[:_PARTNERS].tolist():
                 if shares[other] >= _LEAST_SHARE:
                     a, b = sorted((number, other))
-                    ranked.append((rank, -float(shares[other]), a, b))
-        # Everyone's closest match comes first, so that one large ring cannot fill the list.
-        chosen = list(dict.fromkeys(entry[1:] for entry in sorted(ranked)))[:most]
-        return [
-            Match(a, b, -negated, frozenset(np.intersect1d(own(a)[0], own(b)[0]).tolist()))
-            for negated, a, b in sorted(chosen)
-        ]
+                    found.add(Match(a, b, float(shares[other])))
+        telling = {}
+        for number in {number for each in found for number in (each.first, each.second)}:
+            hashes, _, holders = own(number)
+            telling[number] = hashes[holders > 1]
+    return sorted(found), telling
 
 
 def _count_owners(index: Hashes, firsts: Hashes, lengths: Hashes, size: int) -> Hashes:
@@ -100,25 +101,38 @@ def _count_owners(index: Hashes, firsts: Hashes, lengths: Hashes, size: int) -> 
     return counts
 
 
-def listings(sources: Sources, shared: frozenset[int]) -> list[Listing]:
-    """The files that hold any of the shared hashes, with the lines that do."""
-    found = []
+def located(sources: Sources, hashes: Hashes) -> list[Fingerprinted]:
+    """The files that hold any of the hashes, with the lines of each."""
+    wanted, found = set(hashes.tolist()), []
     for name, text in sources.items():
         code = text.lstrip("\n")  # as the tokenizer would, without counting them in its offsets
         fingerprint = _fingerprint(name, code)
-        fingerprint.hashes = {h for h in fingerprint.hashes if int(h) & ~_OWNER in shared}
-        if not fingerprint.hashes:
+        held = [
+            (short, start)
+            for whole, starts in fingerprint.hash_idx.items()
+            if (short := int(whole) & ~_OWNER) in wanted
+            for start in starts
+        ]
+        if not held:
             continue
-        # copydetect's running offset falls back at the name of a class.
-        fingerprint.offsets = np.maximum.accumulate(fingerprint.offsets)
-        starts, ends = compare_files(fingerprint, fingerprint)[2][0] + len(text) - len(code)
-        matched: set[int] = set()
-        for start, end in zip(starts, ends, strict=True):
-            piece = text[start:end]
-            first = text.count("\n", 0, start + len(piece) - len(piece.lstrip())) + 1
-            matched.update(range(first, first + piece.strip().count("\n") + 1))
-        found.append(Listing(name, text.rstrip("\n").split("\n"), matched))
+        spans = np.array([(start, start + _RUN) for _, start in held])
+        if len(fingerprint.offsets):
+            # copydetect's running offset falls back at the name of a class.
+            places, removed = np.maximum.accumulate(fingerprint.offsets).T
+            spans += removed[places.searchsorted(spans).clip(max=len(places) - 1)]
+        lines = _lines_of(spans + len(text) - len(code), text)
+        passages = {(short, *both) for (short, _), both in zip(held, lines, strict=True)}
+        found.append(Fingerprinted(name, text, sorted(passages)))
     return found
+
+
+def _lines_of(spans: Hashes, text: str) -> list[list[int]]:
+    """The first and last line of each span, less the white space at its ends."""
+    inked = np.array([at for at, letter in enumerate(text) if not letter.isspace()])
+    breaks = np.array([at for at, letter in enumerate(text) if letter == "\n"])
+    ends = inked[(inked.searchsorted(spans) - (0, 1)).clip(0, len(inked) - 1)]
+    lines: list[list[int]] = (breaks.searchsorted(ends) + 1).tolist()
+    return lines
 
 
 def _hashes(sources: Sources) -> Hashes:

@@ -25,7 +25,8 @@ from letterproof.model.adjustment import Adjustment
 from letterproof.model.digest import digest
 from letterproof.model.files import write_whole
 from letterproof.model.results import Result
-from letterproof.model.roster import Grade, Handin, Roster, SimilarPair
+from letterproof.model.roster import Grade, Handin, Roster
+from letterproof.model.similar import Cluster
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _graded(
     run, decisions = _checked(course, graders, progress)
     record(course.request, course.in_force, built_in=course.suite.built_in)
     save_snapshot(out, Contents(course.digest, decisions.on_cases, run.works), run.result_of)
-    pairs = _similar(course, run.works) if course.request.options.similarity else []
+    clusters = _similar(course, run.works)
     warnings = [
         *_cautions(course, graders),
         *adjustments.warnings,
@@ -90,6 +91,7 @@ def _graded(
         *run.warnings,
         *cautions.about_unread_sheet(out / outputs.ADJUSTMENTS, course.in_force.sheets),
         *cautions.about_builds(run.builds),
+        *[similarity.NO_DETECTOR] * (clusters is None),
     ]
     standings: dict[str, Standing] = {}
     # A contradiction must stop the run before it replaces any file.
@@ -106,7 +108,7 @@ def _graded(
             yield grade
 
     save_written(out, None)
-    outputs.write_reports(out, assignment, grades(), roster.unplaced, pairs, warnings)
+    outputs.write_reports(out, assignment, grades(), roster.unplaced, clusters or [], warnings)
     run.forget_the_rest()
     moved = moved_since_last_run(out / outputs.STATE / "grades.json", standings)
     filled, left_out = _for_course_system(course, gradebook, standings)
@@ -139,14 +141,19 @@ def _checked(course: Course, graders: Graders, progress: Progress) -> tuple[Clas
             return run, decisions
 
 
-def _similar(course: Course, works: Mapping[str, Work]) -> list[SimilarPair]:
+def _similar(course: Course, works: Mapping[str, Work]) -> list[Cluster] | None:
+    out, options = course.request.out, course.request.options
+    if not options.similarity and (options.flags.forget or not similarity.was_asked_for(out)):
+        similarity.forget(out)
+        return []
     provided = {
         f"{each.name}/{name}": file
         for each in course.assignment.programs
         for name, file in each.provide.items()
     }
     files = {key: work.files for key, work in works.items()}
-    return similarity.find_similar(course.request.out, files, provided)
+    students = {handin.key: handin.student for handin in course.roster.handins}
+    return similarity.find_similar(out, files, provided, students)
 
 
 def _cautions(course: Course, graders: Graders) -> Iterator[str]:

@@ -12,7 +12,8 @@ from letterproof.classroom.own_sources import highlighted_file, own_sources
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import NO_ROOM, RESULTS_MARK, replacing, shown, write_whole
-from letterproof.model.roster import Grade, SimilarPair
+from letterproof.model.roster import Grade
+from letterproof.model.similar import Cluster
 from letterproof.model.text import spell_raw_bytes
 from letterproof.reports.class_page import ClassPage
 from letterproof.reports.feedback import feedback_text
@@ -89,7 +90,7 @@ def write_reports(
     assignment: Assignment,
     grades: Iterable[Grade],
     unplaced: Sequence[str],
-    pairs: Sequence[SimilarPair],
+    clusters: Sequence[Cluster],
     warnings: Sequence[str],
 ) -> None:
     page = ClassPage(assignment.name, assignment.max_score)
@@ -108,7 +109,7 @@ def write_reports(
             keys.add(grade.key)
         results.write(b"\n]}\n")
         with replacing(out / "index.html") as index:
-            for piece in page.render(unplaced=unplaced, pairs=pairs, warnings=warnings):
+            for piece in page.render(unplaced=unplaced, clusters=clusters, warnings=warnings):
                 index.write(spell_raw_bytes(piece).encode())
     _forget_all_but(out, keys)
 

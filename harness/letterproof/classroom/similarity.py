@@ -1,20 +1,35 @@
-"""Pairs of submissions that are much alike, found with copydetect. No score depends on it."""
+"""Clusters of submissions that are much alike, found with copydetect. No score depends on it.
 
-from collections.abc import Mapping, Sequence
+Once --out has a similarity folder, every run keeps it true. Reading it needs no detector.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import astuple, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from letterproof.classroom.store import harness_digest
 from letterproof.model.assignment import Files
+from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoding_of, read_bytes, write_whole
-from letterproof.model.roster import SimilarPair
-from letterproof.reports.similar_page import similar_page
+from letterproof.model.similar import Cluster, Fingerprinted, SimilarPair, clusters_of
+from letterproof.reports.similar_page import Pane, panes, similar_page
 
-MOST_PAIRS = 50
+MOST_PAGES = 50
+NO_DETECTOR = (
+    "Similar work is not shown: the files have changed, and copydetect is not installed."
+    ' Install the "similarity" extra, or add --forget.'
+)
 _MOST_CODE = 200_000  # bytes for each student, since tokenizing is slow
+_FOLDER = "similarity"
+_PAIRS = f"{_FOLDER}/pairs.json"
 
 
 def require_detector() -> None:
+    """Say how to install it, unless it is there."""
     if not find_spec("copydetect"):
         raise InputError(
             "--similarity needs copydetect, which is not installed",
@@ -22,11 +37,56 @@ def require_detector() -> None:
         )
 
 
+def was_asked_for(out: Path) -> bool:
+    """By an earlier run."""
+    return (out / _FOLDER).is_dir()
+
+
+def forget(out: Path) -> None:
+    """Remove all that we wrote."""
+    _clear(out)
+    with suppress(OSError):
+        (out / _FOLDER).rmdir()
+
+
+def read_clusters(out: Path) -> list[Cluster]:
+    """What the last run found, closest first."""
+    return clusters_of(_stored(out)[1])
+
+
+def compared(out: Path, first: str, second: str) -> tuple[Pane, Pane] | None:
+    """The code of any two students in the clusters, by their keys. None for anyone else."""
+    try:
+        one, other = (
+            [Fingerprinted(*fields) for fields in json.loads(_code_file(out, key).read_bytes())]
+            for key in (first, second)
+        )
+    except (OSError, ValueError, TypeError):
+        return None
+    return panes(one, other)
+
+
 def find_similar(
-    out: Path, files: Mapping[str, Sequence[str]], provided: Files
-) -> list[SimilarPair]:
-    """The closest pairs, closest first, each with a page under `out`/similarity."""
-    require_detector()
+    out: Path,
+    files: Mapping[str, Sequence[str]],
+    provided: Files,
+    students: Mapping[str, str] | None = None,
+) -> list[Cluster] | None:
+    """Searches only if the files have changed. None if they have, and there is no detector."""
+    students = {key: key for key in files} | dict(students or {})
+    basis = digest(harness_digest(), provided, students, list(_states(out, files)))
+    stored_basis, pairs = _stored(out)
+    if stored_basis != basis or not all((out / pair.page).exists() for pair in pairs):
+        _clear(out)
+        if not find_spec("copydetect"):
+            return None
+        pairs = _with_pages(out, _search(out, files, provided), students)
+        stored = {"basis": basis, "pairs": [astuple(pair) for pair in pairs]}
+        write_whole(out / _PAIRS, json.dumps(stored).encode())
+    return clusters_of(pairs)
+
+
+def _search(out: Path, files: Mapping[str, Sequence[str]], provided: Files) -> list[SimilarPair]:
     from letterproof.classroom import fingerprints  # needs the extra
 
     def sources(key: str) -> dict[str, str]:
@@ -35,17 +95,54 @@ def find_similar(
 
     keys = list(files)
     boilerplate = {name: _text(file.content[:_MOST_CODE]) for name, file in provided.items()}
-    matches = fingerprints.closest_pairs(map(sources, keys), boilerplate, MOST_PAIRS)
-    pairs = []
-    for number, match in enumerate(matches, 1):
-        both = keys[match.first], keys[match.second]
-        pair = SimilarPair(*both, match.share, f"similarity/pair-{number}.html")
-        sides = [(key, fingerprints.listings(sources(key), match.shared)) for key in both]
-        write_whole(out / pair.page, similar_page(pair.share, *sides))
-        pairs.append(pair)
-    for stale in set(out.glob("similarity/pair-*.html")) - {out / pair.page for pair in pairs}:
-        stale.unlink()
-    return pairs
+    matches, telling = fingerprints.closest_pairs(map(sources, keys), boilerplate)
+    for number, hashes in telling.items():
+        code = fingerprints.located(sources(keys[number]), hashes)
+        stored = [(file.name, file.text, file.passages) for file in code]
+        write_whole(_code_file(out, keys[number]), json.dumps(stored).encode())
+    return [SimilarPair(keys[each.first], keys[each.second], each.share) for each in matches]
+
+
+def _with_pages(
+    out: Path, pairs: Sequence[SimilarPair], students: Mapping[str, str]
+) -> list[SimilarPair]:
+    """Every cluster's closest pair comes first, so that one large ring cannot take all pages."""
+    turns = [turn for cluster in clusters_of(pairs) for turn in enumerate(cluster.pairs)]
+    ordered = [pair for _, pair in sorted(turns, key=lambda turn: turn[0])]
+    for number, pair in enumerate(ordered[:MOST_PAGES]):
+        if both := compared(out, pair.first, pair.second):
+            ordered[number] = replace(pair, page=f"{_FOLDER}/pair-{number + 1}.html")
+            names = students[pair.first], students[pair.second]
+            write_whole(out / ordered[number].page, similar_page(pair.share, names, both))
+    return ordered
+
+
+def _stored(out: Path) -> tuple[str, list[SimilarPair]]:
+    try:
+        stored = json.loads((out / _PAIRS).read_bytes())
+        return stored["basis"], [SimilarPair(*fields) for fields in stored["pairs"]]
+    except (OSError, ValueError, TypeError, KeyError):
+        return "", []
+
+
+def _code_file(out: Path, key: str) -> Path:
+    return out / _FOLDER / f"code-{digest(key)[:24]}.json"
+
+
+def _clear(out: Path) -> None:
+    (out / _PAIRS).unlink(missing_ok=True)
+    for pattern in ("pair-*.html", "code-*.json", ".*.partial"):
+        for stale in (out / _FOLDER).glob(pattern):
+            stale.unlink()
+
+
+def _states(out: Path, files: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str, int, int]]:
+    """A copy in --out is rewritten only when the student's files change."""
+    for key, names in files.items():
+        for name in names:
+            with suppress(OSError):
+                state = (out / "submissions" / key / name).stat()
+                yield key, name, state.st_size, state.st_mtime_ns
 
 
 def _read(folder: Path, names: Sequence[str]) -> dict[str, str]:

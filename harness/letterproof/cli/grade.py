@@ -27,7 +27,11 @@ _LAYOUTS = click.Choice(LAYOUTS, case_sensitive=False)
     multiple=True,
     help="May be repeated. Default: adjustments.csv in --out.",
 )
-@click.option("--forget", is_flag=True, help="Drop earlier runs' --due, --late and --adjustments.")
+@click.option(
+    "--forget",
+    is_flag=True,
+    help="Drop earlier runs' --due, --late, --adjustments and --similarity.",
+)
 @click.option("--similarity", is_flag=True, help="Also look for similar submissions.")
 @click.option("--fresh", is_flag=True, help="Build and run everything again.")
 @click.option("--no-sandbox", is_flag=True, help="Run submissions with all your own rights.")

@@ -51,11 +51,3 @@ class Grade:
     submitted: datetime | None = None
     adjusted: bool = False
     files: tuple[str, ...] = ()  # laid out for staff under submissions/KEY/
-
-
-@dataclass(frozen=True)
-class SimilarPair:
-    first: str  # keys
-    second: str
-    share: float  # from 0 to 1
-    page: str  # relative to the output folder

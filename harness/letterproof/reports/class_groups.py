@@ -80,13 +80,13 @@ class ClassGroups:
 
     def join_groups(self, result: Result) -> tuple[int, ...]:
         """The numbers of the groups that this student is in."""
-        examples = dict(_examples(result))
-        for cause, example in examples.items():
+        found = dict(examples(result))
+        for cause, example in found.items():
             if cause.id not in self._groups:
                 shown = example.title, example.detail, example.case, example.excerpt()
                 self._groups[cause.id] = Group(len(self._groups), *shown)
             self._groups[cause.id].students += 1
-        return tuple(self._groups[cause.id].number for cause in examples)
+        return tuple(self._groups[cause.id].number for cause in found)
 
     def count_cases(self, result: Result) -> int:
         """A bit for each case that this student fails, by its number."""
@@ -127,7 +127,7 @@ class ClassGroups:
         return list(suspects.values())
 
 
-def _examples(result: Result) -> Iterator[tuple[Cause, Example]]:
+def examples(result: Result) -> Iterator[tuple[Cause, Example]]:
     """One for each of the student's causes."""
     cases = {cause: case for case in reversed(result.cases) for cause in case.causes[1:]}
     cases |= {case.causes[0]: case for case in reversed(result.cases) if case.causes}

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from letterproof.model.results import Result
-from letterproof.model.roster import Grade, SimilarPair
+from letterproof.model.roster import Grade
+from letterproof.model.similar import Cluster
 from letterproof.model.text import inert, shorten
 from letterproof.reports import pages
 from letterproof.reports.class_groups import ClassGroups
@@ -89,7 +90,7 @@ class ClassPage:
     def render(
         self,
         unplaced: Sequence[str] = (),
-        pairs: Sequence[SimilarPair] = (),
+        clusters: Sequence[Cluster] = (),
         warnings: Sequence[str] = (),
     ) -> Iterator[str]:
         scores = [row.score for row in self._rows if row.score is not None]
@@ -115,8 +116,8 @@ class ClassPage:
             compilers=self._compilers.most_common(),
             reports=(Markup(zlib.decompress(packed).decode()) for packed in self._reports),
             unplaced=unplaced,
-            pairs=pairs,
-            paired={key for pair in pairs for key in (pair.first, pair.second)},
+            pairs=[pair for cluster in clusters for pair in cluster.pairs if pair.page],
+            paired={key for cluster in clusters for key in cluster.members},
             students={row.key: row.student for row in self._rows},
             warnings=warnings,
         )
