@@ -6,13 +6,24 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pexpect
 import pytest
 
 import letterproof
 from letterproof.languages.data_files import named_by, paths_in
 from letterproof.model.assignment import File
 from letterproof.suite.discovery import load_suite
-from support import c_source, check_json, cli, compiled, dialogue, need, suite_of, write
+from support import (
+    LETTERPROOF,
+    c_source,
+    check_json,
+    cli,
+    compiled,
+    dialogue,
+    need,
+    suite_of,
+    write,
+)
 
 GREETER = '''
     """Says hello: a-docstring-secret."""
@@ -48,7 +59,8 @@ def test_a_sample_serves_wherever_a_reference_does():
     write("suite/sample/hi.py", GREETER)
     write("suite/sample/config.yaml", "not: a transcript")
     suite_of(GREETING, settings="sample: sample")
-    assert letterproof.check("suite").passed
+    result = letterproof.check("suite")
+    assert (result.passed, result.sandbox != "none") == (True, True)
     assert "Hi Bo" in cli("run", "suite", input="Bo\n").stdout
     wrong = write("class/bo.py", GREETER.replace("Hi", "Ho"))
     assert check_json("suite", wrong, "--shrink")["shortest_input"] == ["Al"]
@@ -195,6 +207,17 @@ def test_changed_files_are_expected_but_not_unsteady_big_or_open_ones():
     assert load_suite("lab").transcripts[0].creates == {"list.txt": b"a b\n"}
     wrong = write("w/sort.py", source.replace("sorted(", "list("))
     assert check_json("lab", wrong)["cases"][0]["verdict"] == "wrong-file"
+
+
+def test_a_sample_is_recorded_live_and_stopped_with_ctrl_c():
+    lab_from("s.py", 'while True: name = input("> "); open(name, "w").close()')
+    arguments = [*LETTERPROOF[1:], "record", "lab/a.yaml"]
+    with pexpect.spawn(LETTERPROOF[0], arguments, encoding="utf-8", timeout=60) as session:
+        for keys in ("made\r", "\x03"):
+            session.expect_exact("> ")
+            session.send(keys)
+        session.expect(pexpect.EOF)
+    assert (session.exitstatus, load_suite("lab").transcripts[0].creates) == (0, {"made": b""})
 
 
 def test_explore_expects_files_and_status_too():

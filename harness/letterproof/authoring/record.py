@@ -68,6 +68,8 @@ def suite_for(request: Request) -> Suite:
     for name in (*script.collects, *script.files):
         if not stays_inside(name):
             raise InputError(f'"{name}" is outside the working folder', "Use a relative name.")
+        if any(other.startswith(f"{name}/") for other in (*script.collects, *script.files)):
+            raise InputError(f'"{name}" would be both a file and a folder', "Rename one of them.")
     assignment = load_assignment(path.parent)
     if is_data(path, assignment):
         raise InputError(f"{shown(path)} is provided or part of the sample", "Name another file.")

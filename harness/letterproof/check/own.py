@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from letterproof.channels.registry import channel_of
@@ -33,6 +33,7 @@ class OwnProgram:
     prepared: Prepared
     program: Program
     is_reference: bool  # it is the assignment's own, and not a command that was typed
+    guards: tuple[str, ...] = ()  # of the sandbox that it runs in
 
     @property
     def host(self) -> Host:
@@ -44,19 +45,27 @@ def own_program(
     suite: Suite, command: Command = (), *, sandbox: bool = True
 ) -> Iterator[OwnProgram]:
     """The user's command, or else the assignment's sample or reference."""
-    with own_host(suite, command, sandbox=sandbox) as host:
-        yield own_program_on(Runner(host), suite, command)
+    containment = _containment(suite, command, sandbox)
+    with containment.open() if containment else Host() as host:
+        own = own_program_on(Runner(host), suite, command)
+        yield replace(own, guards=containment.guards) if containment else own
 
 
-def own_host(suite: Suite, command: Command = (), *, sandbox: bool = True) -> Host:
+def own_host(suite: Suite) -> Host:
+    """Where the assignment's sample or reference runs."""
+    containment = _containment(suite, (), sandbox=True)
+    return containment.open() if containment else Host()
+
+
+def _containment(suite: Suite, command: Command, sandbox: bool) -> Containment | None:
     """A command runs as from the user's shell, and a sample where a submission would."""
     if command or not suite.assignment.sample:
-        return Host()
-    containment = Containment(view_for(suite))
+        return None
+    view = view_for(suite)
     if sandbox and not any(channel_of(case).needs_network for case in suite.transcripts):
         with suppress(NoSandbox):  # it is the user's own, so it may go without
-            containment = choose(containment.view)
-    return containment.open()
+            return choose(view)
+    return Containment(view)
 
 
 def own_program_on(runner: Runner, suite: Suite, command: Command = ()) -> OwnProgram:

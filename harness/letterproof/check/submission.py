@@ -81,7 +81,7 @@ def _check_own_programs(suite: Suite, command: Command, *, sandbox: bool, shrink
             result = check_own_program(own, _part_name(suite, part))
             is_shrunk = shrink and command
             programs.append(_shrunk(own.runner, part, own.program, result) if is_shrunk else result)
-    return scored(suite, programs)
+    return replace(scored(suite, programs), sandbox=own.host.name, guards=own.guards)
 
 
 def check_own_program(own: OwnProgram, name: str = "") -> ProgramResult:
