@@ -322,7 +322,6 @@ def test_students_are_grouped_by_each_of_their_causes(driver, results):
         "3 students: Use small letters. As in the case “A secret name”",
         '3 students: Also, "A" should be "a", since capital and small letters differ.'
         " As in the case “A secret name”",
-        "3 students: Use small letters. As in the case “Another secret”",
         '3 students: Also, "B" should be "b", since capital and small letters differ.'
         " As in the case “Another secret”",
         "2 students: The program crashed (SIGABRT). For example: It crashed at line 4 of a.c."

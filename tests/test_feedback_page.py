@@ -1,6 +1,7 @@
 """feedback/NAME.html, as a student's browser shows it."""
 
 import functools
+import re
 import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,10 @@ from pathlib import Path
 import pytest
 
 import browser
+from letterproof.classroom.decisions import kinds
+from letterproof.classroom.decisions.log import Log
+from letterproof.model.assignment import File
+from letterproof.model.digest import digest
 from letterproof.reports.listings import Note, highlighted, listings
 from support import cli, dialogue, made_once, need, suite_of, write
 
@@ -31,6 +36,7 @@ CLASS = {
     "secret": RIGHT.replace("return 0;", "if (n > 9) *(volatile int *)0 = 1;"),
     "broken": RIGHT.replace("&n);", "&n)"),
 }
+NAMES = ("area.c", "limits_given.h")
 NOTE = 'student,note\ngreedy,"See me, <b>please</b>.\nBring your laptop."\n'
 
 
@@ -115,6 +121,22 @@ def test_no_page_tells_of_a_hidden_case_or_a_provided_file(graded):
         assert secret not in "".join(pages.values())
     assert "Hidden cases: 1 failed." in pages["secret"]
     assert 'class="noted"' not in pages["secret"]
+
+
+def test_staffs_comments_and_mending_are_shown_on_the_graded_copy(graded):
+    shutil.copytree(graded, "copy")
+    files = {name: File(Path("copy/class/broken", name).read_bytes()) for name in NAMES}
+    log = Log(Path("copy/out"))
+    log.add(kinds.Mend(student="broken", original=digest(files), files={"area.c": RIGHT}), "ta")
+    for line in (7, 99):
+        log.add(
+            kinds.CommentOnLine(student="right", file="area.c", line=line, text=f"<{line}>"), "ta"
+        )
+    grade(Path("copy"))
+    mended, right = (Path(f"copy/out/feedback/{n}.html").read_text() for n in ("broken", "right"))
+    assert "+    scanf(&#34;%d&#34;, &amp;n);" in mended
+    assert re.search(r'"file1-7" class="noted".*\n<p class="comment">.*&lt;7&gt;', right)
+    assert "line 99: &lt;99&gt;" in right
 
 
 def test_a_regrade_follows_the_class(graded):

@@ -84,7 +84,7 @@ def test_a_second_run_redoes_only_what_changed_and_says_who_moved():
     report = grade().stdout
     assert "1 run this time" in report
     assert "bo: 25 (fail) -> 100 (pass)\n  cy: 0 (fail) -> not in the class" in report
-    assert sorted(os.listdir("out/feedback")) == ["ada.txt", "bo.txt"]
+    assert sorted(os.listdir("out/feedback")) == ["ada.html", "ada.txt", "bo.html", "bo.txt"]
     suite_of(*CASES[:3], settings=SETTINGS)
     assert "0 run this time" in grade().stdout
     suite_of(*CASES[:3], CASES[3] | {"args": ["new"]}, settings=SETTINGS)

@@ -165,7 +165,7 @@ def test_a_hidden_case_is_in_nothing_meant_for_a_student():
         write(f"class/{student}.c", c_source(LOOP.replace("%d.", f"%d{mark}")))
     cli("grade", suite, "class", "--out", "out")
     feedback = [path.read_text() for path in Path("out/feedback").iterdir()]
-    assert len(feedback) == 2
+    assert len(feedback) == 4
     assert not any(word in text for text in feedback for word in ("48613", "rolled", '"!"'))
 
 

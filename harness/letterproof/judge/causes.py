@@ -102,7 +102,7 @@ def alike(cases: Iterable[CaseResult]) -> list[list[CaseResult]]:
 def unified(cases: Sequence[CaseResult], suite: Suite, part: str) -> tuple[CaseResult, ...]:
     """Each is read against the whole suite, and all that show one mistake get one cause for it."""
     cases = [_against_suite(case, suite) if case.failed else case for case in cases]
-    named = {}
+    named: dict[tuple[str, Cause], Cause] = {}
     for group in grouped([(case, cause) for case in cases for cause in case.causes]):
         name = replace(_named(group, suite), part=part)
         named |= {(case.name, cause): name for case, cause in group}

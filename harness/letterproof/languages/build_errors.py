@@ -35,7 +35,10 @@ def first_error(build: Build, language: str, own: Files) -> Hint | None:
     if not place or place.file not in own:
         place = Place("")
     where = f" ({place})" if place.line else ""
-    advice = _advice(language, log[start : start + _CONTEXT] or error)
+    # Where the error says little, a warning on its line may say why.
+    warnings = re.findall(rf"(?m)^{re.escape(place.file)}:{place.line}:\d+: warning: (.*)", log)
+    messages = (log[start : start + _CONTEXT] or error, *warnings)
+    advice = next(filter(None, (_advice(language, message) for message in messages)), "")
     text = f"The first error{where} is: {error.removesuffix('.')}. {advice}".rstrip()
     return Hint("build-error", inert(text), place.file, place.line)
 

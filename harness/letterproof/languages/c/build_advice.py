@@ -27,7 +27,7 @@ BUILD_ADVICE = (
         "The line has a pasted character, such as a curly quote, so type it afresh.",
     ),
     (
-        r"""(missing terminating|expected expression\n[^"'\n]*"[^"\n]*\n)""",
+        r"missing terminating",
         "A quotation mark is opened on this line and never closed.",
     ),
     (r"unterminated (/\* )?comment", "A comment that starts with /* is never closed with */."),
