@@ -192,6 +192,16 @@ def test_dice_are_not_taken_for_an_unset_variable():
     assert hints_of(suite_of(ASK), write("a.c", source), "uninitialised") == []
 
 
+def test_a_total_that_is_never_started_in_a_helper_is_found_in_a_pass():
+    helper = (
+        "int sane(void) {\n    int sum;\n    sum += 1;\n    return sum != (int)0xFEFEFEFF;\n}\n"
+    )
+    source = f'#include <stdio.h>\n{helper}int main(void) {{ puts("Hi"); if (sane()) puts("Ho"); }}'
+    result = letterproof.check(suite_of(dialogue("Hi\nHo\n")), write("a.c", source))
+    assert (result.passed, result.is_unsteady) == (True, True)
+    assert '"sum"' in result.cases[0].hints[0].text
+
+
 def test_staff_are_told_of_a_lucky_pass():
     answer = 'printf("Twice that is %d.\\nBye.\\n", i == 0xFEFEFEFE ? 0 : 2 * n);'
     write("class/lucky/a.c", FRAMES["a.c"].replace("BODY", answer))

@@ -63,10 +63,10 @@ def passes_to_try(
 
 
 def lucky_pass(passed: Failure) -> Hint | Stop | None:
-    """For a passed case. Most are right, so only a warning earns a rebuild."""
+    """For a passed case. Most are right, so only a suspect earns a rebuild."""
     if not passed.language:
         return Stop.TRYING
-    is_suspect = passed.language.unset_reads(passed.subject, rebuilds=False)
+    is_suspect = passed.shared(_plain_suspects)
     fillings = passed.shared(_FILLED[Reach.EVERY_FUNCTION]) if is_suspect else None
     if not (fillings := fillings or passed.shared(_FILLED[Reach.MAIN])):
         return Stop.TRYING
@@ -101,6 +101,10 @@ def _outcome(case: CaseResult) -> object:
     return case.verdict, case.exchange, case.difference if case.failed else None
 
 
+def _plain_suspects(subject: Subject) -> list[Finding]:
+    return languages()[subject.prepared.language].unset_reads(subject, rebuilds=False)
+
+
 def _suspects(subject: Subject) -> list[Finding]:
     return languages()[subject.prepared.language].unset_reads(subject, rebuilds=True)
 
@@ -115,5 +119,5 @@ def _explained(failure: Failure) -> Hint:
         return Hint(UNINITIALISED, text)
     named = (f'"{s.name}" at ' * bool(s.name) + line_of(s.place) for s in suspects)
     place = suspects[0].place
-    text = f"{text} The compiler points to {', and '.join(named)}."
+    text = f"{text} Look at {', and '.join(named)}."
     return Hint(UNINITIALISED, text, place.file, place.line)

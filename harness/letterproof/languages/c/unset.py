@@ -1,15 +1,20 @@
 """Choosing what a C or C++ program finds in memory that it has not set."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from letterproof.languages.building import COLOUR
+from letterproof.languages.c.facts import FACTS
 from letterproof.languages.c.tracing import IN_THE_WAY
 from letterproof.languages.c.world import can_preload, probe
+from letterproof.languages.comments import without_comments
 from letterproof.languages.findings import Finding, Place
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.subject import Subject
 from letterproof.languages.unset import Fillings, Reach
+from letterproof.model.text import decode
 from letterproof.sandbox.program import HIDDEN, Program
 
 _FILLER = "filler.so"
@@ -21,6 +26,9 @@ _WARNING = re.compile(
     r"(?m)^(.{1,500}?):(\d{1,9}):\d+: warning: (?:\w+ )?[\u2018'](.{1,100}?)[\u2019'] "
     r"(?:is|may be) (?:used )?uninitialized"
 )
+# Indented, so likely to be local.
+_DECLARATION = re.compile(r"(?m)^[ \t]+(?:(?:int|long|short|unsigned|float|double) +)+([^;(){}]*);")
+_MOST_DECLARATIONS = 500
 
 
 def fillings(subject: Subject, reach: Reach) -> Fillings | None:
@@ -68,7 +76,7 @@ def _is_clang(subject: Subject) -> bool:
 
 
 def unset_reads(subject: Subject, *, rebuilds: bool) -> list[Finding]:
-    """What the compiler warns of: in the build as it was, or in one that looks harder."""
+    """What the compiler warns of, in the build as it was or in one that looks harder."""
     prepared = subject.prepared
     if rebuilds:
         added = _CLANG_WARNINGS if _is_clang(subject) else _GCC_WARNINGS
@@ -81,4 +89,15 @@ def unset_reads(subject: Subject, *, rebuilds: bool) -> list[Finding]:
         if (file := subject.file_at(path)) in subject.own:
             is_name = re.fullmatch(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*|\[\w+\])*", name)
             found.setdefault(name, Finding(Place(file, int(line)), name if is_name else ""))
-    return sorted(found.values())
+    return sorted(found.values() or _unset_totals(subject))
+
+
+def _unset_totals(subject: Subject) -> Iterator[Finding]:
+    """Each variable that has no first value, and is next seen being added to."""
+    for file, source in subject.own_sources(FACTS.suffixes).items():
+        code = without_comments(decode(source.content), keep_literals=False)
+        for declared in islice(_DECLARATION.finditer(code), _MOST_DECLARATIONS):
+            for name in filter(str.isidentifier, map(str.strip, declared[1][:200].split(","))):
+                use = re.compile(rf"(?<![\w.>]){name}\b(\s*(?:[-+*]=|\+\+|--|=\s*{name}\b))?")
+                if (first := use.search(code, declared.end())) and first[1]:
+                    yield Finding(Place(file, code.count("\n", 0, first.start()) + 1), name)
