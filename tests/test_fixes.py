@@ -2,7 +2,10 @@
 
 import json
 import random
+import subprocess
+import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -280,3 +283,17 @@ def test_strength_forgives_no_slip():
     done = cli("strength", suite_of(*CASES, settings=FORGIVE), source)
     assert done.returncode == 2
     assert "fails the suite" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["main.c", "Main.java"])
+def test_the_autograder_forgives_with_only_what_it_carries(name, public_folder):
+    need("javac" if name.endswith("java") else "gcc")
+    suite = suite_of(*CASES, settings=f"{FORGIVE}submit: [{name}]\n")
+    assert cli("export", "gradescope", suite, "--out", "grader.zip").returncode == 0
+    ZipFile("grader.zip").extractall("autograder/source")
+    write(f"autograder/submission/{name}", planted(name, SLIPS[2]).encode())
+    command = sys.executable, "-I", "-S", "autograder/source/tool", "autograder"
+    subprocess.run(command, check=True, capture_output=True)
+    results = json.loads(Path("autograder/results/results.json").read_text())
+    assert results["score"] == 98
+    assert "A slip, mended in the graded copy" in results["output"]

@@ -27,6 +27,7 @@ def likeliest(name, source, actual, expected, elsewhere=""):
     ("name", "source", "actual", "expected", "mended"),
     [
         ("a.c", r'printf("%d+%d=%d\n")', "1+2=3\n", "1 + 2 = 3\n", r'printf("%d + %d = %d\n")'),
+        ("a.c", 'printf("Score > ")', "Score > Stdent", "Score >Student", 'printf("Score >")'),
         ("a.c", r'printf("%d")', "123\n", "1 2 3\n", r'printf("%d ")'),
         ("a.c", r'printf("%.1f%%")', "2.5%", "2.5%\n", r'printf("%.1f%%\n")'),
         ("a.c", r'printf("Hi %s\n\n")', "Hi Al Bo\n\n", "Hi, Al Bo!\n", r'printf("Hi, %s!\n")'),

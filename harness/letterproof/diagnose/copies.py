@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from letterproof.channels.play import play
 from letterproof.diagnose.changes import Change, edits_between
-from letterproof.diagnose.slips import squeezed
+from letterproof.diagnose.rewordings import squeezed
 from letterproof.languages.literals import HOLE
 from letterproof.languages.preparing import Prepared, rebuild
 from letterproof.model.assignment import Files, Suite

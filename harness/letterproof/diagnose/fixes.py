@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from letterproof.diagnose.changes import Change, changes_for, edited, edits_between, literals_in
 from letterproof.diagnose.copies import Bench, Copy
-from letterproof.diagnose.slips import Messages, expected_texts, squeezed
+from letterproof.diagnose.rewordings import squeezed
+from letterproof.diagnose.slips import Messages, expected_texts
 from letterproof.judge.causes import alike
 from letterproof.languages.preparing import Prepared
 from letterproof.model.assignment import Suite
@@ -129,7 +130,7 @@ class Mender:
         """Whether it is plain with no rebuild that the change is no fix."""
         if self._adds_a_value(case, change):
             wanted = {_line(c, "expected") for c in copy.cases.values() if _alike(c, case)}
-            return len(wanted) > 1 or len(copy.cases) < 2
+            return len(wanted) > 1 or sum(other.failed for other in copy.cases.values()) < 2
         if not change.swaps_messages:
             return False
         literals = literals_in(self._bench.suite.assignment, copy.prepared.sources)

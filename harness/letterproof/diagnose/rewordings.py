@@ -45,6 +45,11 @@ def rewordings(difference: Difference, texts: Sequence[str]) -> Iterator[Rewordi
         yield from found.values()
 
 
+def squeezed(text: str) -> str:
+    """With no white space."""
+    return "".join(text.split())
+
+
 def _sightings(pieces: Sequence[str], difference: Difference) -> Iterator[list[Span]]:
     """Each way to find all the pieces in the output, in order, with one at the difference."""
     actual, offset = difference.actual, difference.offset
@@ -112,7 +117,7 @@ def _targets(
     shifts = [end + shift for shift in range(-_FURTHEST_BACK, _FURTHEST_BACK + 1)]
     guesses = [*places.get(end, ()), len(expected) - len(actual) + end]
     guesses.append(expected.find(actual[end : end + 1], end + 1, end + _FURTHEST_BACK))
-    rest = actual[end : difference.offset + _FURTHEST_BACK]
+    rest = actual[end : max(end, difference.offset) + 2]
     guesses += [guess for guess in shifts if rest.strip() and expected.startswith(rest, guess)]
     for guess in dict.fromkeys(guesses):
         if starts[-1] <= guess <= len(expected):
@@ -132,9 +137,11 @@ def _rewording(
     left = actual.rfind("\n", 0, start) + 1
     rest = "" if text.endswith("\n") and new.endswith("\n") else actual[end:].partition("\n")[0]
     old_output, new_output = actual[left:end] + rest, expected[left:new_end] + rest
+    is_spacing = squeezed(text) == squeezed(new)
+    if not is_spacing and _is_within_word(expected, new_end) and not _is_within_word(actual, end):
+        return None
     # A number that the program worked out is not the literal's to change.
     own, kept = _NUMBER.findall(text), _NUMBER.findall(new_output)
-    is_spacing = "".join(text.split()) == "".join(new.split())
     if not is_spacing and any(n not in own and n not in kept for n in _NUMBER.findall(old_output)):
         return None
     # A line break belongs at the end of the message before, if there is one to take it.
@@ -145,9 +152,13 @@ def _rewording(
     return Rewording(text, new, old_output, new_output, fit)
 
 
+def _is_within_word(text: str, place: int) -> bool:
+    return text[place - 1 : place].isalpha() and text[place : place + 1].isalpha()
+
+
 def _is_rewording(old: str, new: str) -> bool:
     """False where a message would come or go, which is a matter of the program's logic."""
-    if "".join(old.split()) == "".join(new.split()):
+    if squeezed(old) == squeezed(new):
         return True
     before, after = (sum(map(bool, map(str.strip, text.split("\n")))) for text in (old, new))
     return before == after or min(before, after) > 2 or not any(map(str.isalnum, old + new))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 
-from letterproof.diagnose.rewordings import Rewording
+from letterproof.diagnose.rewordings import Rewording, squeezed
 from letterproof.languages.literals import HOLE
 from letterproof.model.cause import without_numbers
 from letterproof.model.template import Template
@@ -82,11 +82,6 @@ def swaps_messages(rewording: Rewording, messages: Messages) -> bool:
         for text in (rewording.old, rewording.new)
     )
     return any(phrase in messages.words for phrase in before - after)
-
-
-def squeezed(text: str) -> str:
-    """With no white space."""
-    return "".join(text.split())
 
 
 def _lines(text: str) -> set[str]:
