@@ -13,6 +13,7 @@ USAGE_STATUS, FAILURE_STATUS = 2, 3
 _COMMANDS = {
     "check": "check.check",
     "grade": "grade.grade",
+    "review": "review.review",
     "run": "check.run",
     "init": "init.init",
     "record": "record.record",

@@ -8,21 +8,9 @@ from letterproof.classroom import outputs
 from letterproof.classroom.changes import Move, Standing
 from letterproof.classroom.grading import Summary
 from letterproof.cli import console
-from letterproof.courses.gradebook import Remark
 from letterproof.model.text import counted
 
 _MOST_LISTED = 50
-_REMARKS = {
-    Remark.NOTHING: "In the gradebook but handed nothing in; left as they were",
-    Remark.NO_ROW: "Handed in but not in the gradebook",
-    Remark.AMBIGUOUS: "Could be more than one row; enter these grades by hand",
-    Remark.NO_SCORE: "No score; left as they were",
-    Remark.UNMARKED: "Not fully marked; left as they were",
-    Remark.SEVERAL: "More than one submission for one row; left as they were",
-    Remark.EXCUSED: "Excused, or holding something other than a number; left as they were",
-    Remark.CAPPED: "Cut to the maximum, since the course system takes no higher grade",
-    Remark.REPLACED: "Another grade was replaced",
-}
 
 
 def tell(summary: Summary, out: str) -> None:
@@ -60,7 +48,7 @@ def tell(summary: Summary, out: str) -> None:
         console.say(f'{counted(filled.count, "grade")} in the column "{filled.heading}"')
         # In full, since no report repeats these.
         for remark, students in filled.remarks.items():
-            _list(_REMARKS[remark], students, most=len(students))
+            _list(remark.value, students, most=len(students))
         if filled.converted:
             console.say("The gradebook's copy is saved with commas, which the upload needs.")
         files["Gradebook"] = outputs.GRADEBOOK

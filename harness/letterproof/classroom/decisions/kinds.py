@@ -1,7 +1,7 @@
 """The decisions that staff can make. Of those with one subject, the latest is in force."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -23,6 +23,11 @@ class Decision:
     @property
     def whose(self) -> str:
         return ""
+
+    def says_the_same_as(self, other: "Decision") -> bool:
+        """Whoever made it, and whenever."""
+        is_alike = self.subject == other.subject
+        return is_alike and replace(self, entry=other.entry, when=other.when, who=other.who) == other
 
 
 @dataclass(frozen=True, kw_only=True)

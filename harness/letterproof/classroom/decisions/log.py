@@ -92,16 +92,21 @@ class Log:
 
 def in_force(decisions: Iterable[Decision]) -> list[Decision]:
     """The latest on each subject that has not been undone, oldest subject first."""
+    return list({decision.subject: decision for decision in standing(decisions)}.values())
+
+
+def standing(decisions: Iterable[Decision]) -> list[Decision]:
+    """All that have not been undone, oldest first."""
     undone: set[str] = set()
-    standing = []
+    left = []
     for decision in reversed(list(decisions)):  # so that an undoing can itself be undone
         if decision.entry in undone:
             continue
         if isinstance(decision, Undo):
             undone.add(decision.undoes)
         else:
-            standing.append(decision)
-    return list({decision.subject: decision for decision in reversed(standing)}.values())
+            left.append(decision)
+    return left[::-1]
 
 
 def _signed(decision: _Decision, who: str) -> _Decision:
@@ -120,8 +125,9 @@ def _line_of(decision: Decision) -> bytes:
 def _require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: int) -> None:
     unseen = {decision.entry for decision in decisions[seen:]}
     for other in in_force(decisions) if unseen else ():
-        is_rival = other.entry in unseen and other.subject == new.subject
-        if is_rival and replace(other, entry=new.entry, when=new.when, who=new.who) != new:
+        is_target = isinstance(new, Undo) and new.undoes == other.entry
+        is_rival = other.entry in unseen and (is_target or other.subject == new.subject)
+        if is_rival and not other.says_the_same_as(new):
             raise Overtaken(other)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from pathlib import Path
 
 from letterproof.courses.gradebook.reading import Gradebook
@@ -13,15 +13,15 @@ from letterproof.model.roster import Handin
 
 
 class Remark(Enum):
-    NOTHING = auto()
-    NO_ROW = auto()
-    AMBIGUOUS = auto()
-    NO_SCORE = auto()
-    UNMARKED = auto()
-    SEVERAL = auto()
-    EXCUSED = auto()
-    CAPPED = auto()
-    REPLACED = auto()
+    NOTHING = "In the gradebook but handed nothing in; left as they were"
+    NO_ROW = "Handed in but not in the gradebook"
+    AMBIGUOUS = "Could be more than one row; enter these grades by hand"
+    NO_SCORE = "No score; left as they were"
+    UNMARKED = "Not fully marked; left as they were"
+    SEVERAL = "More than one submission for one row; left as they were"
+    EXCUSED = "Excused, or holding something other than a number; left as they were"
+    CAPPED = "Cut to the maximum, since the course system takes no higher grade"
+    REPLACED = "Another grade was replaced"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,208 @@
+// Every page works without this. It adds keys, saves in place, and follows others' changes.
+"use strict";
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const FIELDS = "input:not([type=hidden]), textarea";
+const GONE = "letterproof review does not answer, so nothing more is saved. Start it again, and open its new address.";
+
+// One thing at a time, so that "next" never overtakes the mark that was typed before it.
+let queue = Promise.resolve();
+const inTurn = (work) => (queue = queue.then(work).catch(() => tell(GONE, true)));
+
+let fading;
+function tell(text, isWrong = false) {
+  const toast = document.getElementById("toast");
+  toast.textContent = text;
+  toast.className = isWrong ? "wrong" : "";
+  clearTimeout(fading);
+  if (text && !isWrong) fading = setTimeout(() => tell(""), 1200);
+}
+
+// Keeping the page current
+
+const signature = (region) => region.outerHTML.replace(/name="seen" value="\d+"/g, "");
+const asServed = new Map(all("[data-live]").map((region) => [region.id, signature(region)]));
+const isEdited = (region) => all(FIELDS, region).some((field) => field.value !== field.defaultValue);
+
+async function refresh() {
+  const html = await (await fetch(location.href)).text();
+  const page = new DOMParser().parseFromString(html, "text/html");
+  if (!page.body.dataset.version) throw new Error("refused");
+  if (page.body.dataset.page !== document.body.dataset.page) return location.reload();
+  document.body.dataset.version = page.body.dataset.version;
+  const seen = page.querySelector("[name=seen]")?.value;
+  for (const fresh of all("[data-live]", page)) {
+    const old = document.getElementById(fresh.id);
+    if (!old) continue;
+    if (signature(fresh) === asServed.get(fresh.id)) {
+      for (const field of all("[name=seen]", old)) field.value = seen;
+    } else if (!isEdited(old)) {
+      // What is being typed stays, with its old "seen", so that saving it cannot hide a change.
+      swap(old, fresh);
+    }
+  }
+}
+
+function swap(old, fresh) {
+  const focused = old.contains(document.activeElement) ? document.activeElement.id : "";
+  const top = old.scrollTop;
+  asServed.set(fresh.id, signature(fresh));
+  old.replaceWith(fresh);
+  fresh.scrollTop = top;
+  const again = focused && document.getElementById(focused);
+  if (again) again.focus({ preventScroll: true });
+}
+
+async function poll() {
+  const state = await (await fetch(document.body.dataset.state)).json();
+  if (document.getElementById("toast").textContent === GONE) tell("");
+  if (state.version !== document.body.dataset.version) await refresh();
+  for (const job of all("[data-job]")) {
+    const [done, total] = state.progress[job.dataset.job] ?? [0, 0];
+    if (!total) continue;
+    Object.assign(job.querySelector("progress"), { max: total, value: done });
+    job.querySelector("output").value = `${done} of ${total}`;
+  }
+}
+
+function watch() {
+  setTimeout(() => (document.hidden ? queue : inTurn(poll)).then(watch), all("[data-job]").length ? 400 : 1500);
+}
+if (document.body.dataset.page) watch();
+
+// Saving
+
+let saving = 0;
+let hasFailed = false;
+
+function send(form, submitter) {
+  if (form.isBeingSent) return;
+  form.isBeingSent = true;
+  saving += 1;
+  const body = new URLSearchParams(new FormData(form, submitter));
+  inTurn(async () => {
+    hasFailed = true;
+    try {
+      const headers = { "Letterproof-Script": "1" };
+      const answer = await fetch(form.getAttribute("action"), { method: "POST", body, headers });
+      if (!answer.ok) return await explain(form, answer);
+      hasFailed = false;
+      settle(form, body);
+      tell("Saved");
+      await refresh();
+    } finally {
+      form.isBeingSent = false;
+      saving -= 1;
+    }
+  });
+}
+
+async function explain(form, answer) {
+  const { problem, remedy } = await answer.json();
+  form.elements.seen.value = answer.headers.get("Letterproof-Seen") ?? form.elements.seen.value;
+  tell(`Not saved: ${problem}. ${remedy}`, true);
+}
+
+function settle(form, sent) {
+  const isForAdding = all(FIELDS, form).some((field) => field.required && !field.defaultValue);
+  for (const field of all(FIELDS, form)) {
+    if (field.value !== sent.get(field.name)?.replaceAll("\r\n", "\n")) continue; // typed since
+    if (isForAdding) field.value = "";
+    else field.defaultValue = field.value;
+  }
+  if (!isForAdding) asServed.delete(form.closest("[data-live]")?.id);
+  for (const line of all(".chosen")) line.classList.remove("chosen");
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-stays]")) return;
+  event.preventDefault();
+  send(event.target, event.submitter);
+  if (document.activeElement.matches(FIELDS)) document.activeElement.blur();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.form?.matches("[data-autosave]")) send(target.form);
+  if (target.matches("select[data-goes]")) target.form.submit();
+});
+
+// A link waits for what is being saved, and is not followed if that fails.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || !saving) return;
+  event.preventDefault();
+  inTurn(() => hasFailed || location.assign(link.href));
+});
+
+const holdsWords = (form) => all(FIELDS, form).some((field) => field.name !== "line" && field.value !== field.defaultValue);
+addEventListener("beforeunload", (event) => {
+  if (saving || all("form[data-stays]").some(holdsWords)) event.preventDefault();
+});
+
+// Keys
+
+function press(key) {
+  const target = all("[data-key]").find((each) => each.dataset.key === key);
+  if (target?.matches(FIELDS)) {
+    target.focus();
+    target.select();
+  } else if (target?.matches("a")) {
+    location.assign(target.href);
+  } else if (target) {
+    target.click();
+  } else if (key === "j" || key === "k") {
+    const rows = all("[data-row]");
+    rows[Math.max(rows.indexOf(document.activeElement) + (key === "j" ? 1 : -1), 0)]?.focus();
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (target.matches(`${FIELDS}, select`)) {
+    const isOneLine = target.matches("textarea[rows='1']") && !event.shiftKey;
+    if (key === "Escape") target.blur();
+    if (key === "Enter" && !event.isComposing && (event.ctrlKey || event.metaKey || isOneLine)) {
+      event.preventDefault();
+      target.form.requestSubmit();
+    }
+  } else if (key.length === 1 && key !== " " && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    const isField = all("[data-key]").some((each) => each.dataset.key === key && each.matches(FIELDS));
+    event.preventDefault();
+    if (!saving || isField) press(key);
+    else inTurn(() => hasFailed || press(key));
+  }
+});
+
+// The source
+
+document.addEventListener("click", ({ target }) => {
+  const opener = target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+  if (!target.matches("#listings .source > div > i")) return;
+  const { file, line, text } = document.getElementById("comment").elements;
+  for (const other of all(".chosen")) other.classList.remove("chosen");
+  target.parentElement.classList.add("chosen");
+  file.selectedIndex = Number(target.closest("[data-file]").dataset.file);
+  line.value = target.textContent;
+  text.focus();
+});
+
+const guilty = document.querySelector("#listings .noted");
+if (guilty && !location.hash) {
+  const listings = document.getElementById("listings");
+  listings.scrollTop = guilty.offsetTop - listings.clientHeight / 3;
+}
+
+// Panes that scroll together keep whatever distance there is between their first matches.
+const together = all("[data-together]");
+const start = (pane) => pane.querySelector(".noted")?.offsetTop ?? 0;
+let leader;
+for (const pane of together) {
+  for (const sign of ["pointerenter", "wheel", "focusin"]) pane.addEventListener(sign, () => (leader = pane), { passive: true });
+  pane.addEventListener("scroll", () => {
+    if (pane !== (leader ??= pane) || !document.getElementById("together").checked) return;
+    for (const other of together) {
+      if (other !== pane) other.scrollTop = pane.scrollTop + start(other) - start(pane);
+    }
+  });
+}
