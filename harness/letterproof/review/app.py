@@ -13,12 +13,27 @@ from letterproof.model.errors import LetterproofError
 from letterproof.review import guard, visit
 from letterproof.review.descriptions import described
 from letterproof.review.desk import Desk
-from letterproof.review.pages import causes, finish, history, marking, mending, previews, students
+from letterproof.review.pages import (
+    causes,
+    finish,
+    history,
+    marking,
+    mending,
+    previews,
+    similar,
+    students,
+)
 
-_PAGES = (causes, students, marking, mending, previews, history, finish)
+_PAGES = (causes, students, marking, mending, previews, similar, history, finish)
 _LARGEST_FORM = 8 * MB
 _YEAR = 365 * 24 * 3600
-_TYPES = {"review.css": "text/css", "review.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_SHARED_STYLES = ("page.css", "report.css", "panes.css")
+_ASSETS = {  # each with its type, and the package that holds it
+    "review.css": ("text/css", "review"),
+    "review.js": ("text/javascript", "review"),
+    "icon.svg": ("image/svg+xml", "review"),
+    "panes.js": ("text/javascript", "reports"),
+}
 
 routes = Blueprint("frame", __name__)
 
@@ -54,15 +69,17 @@ def _protect(response: Response) -> Response:
 
 @routes.get("/assets/<name>")
 def _asset(name: str) -> Response:
-    if name not in _TYPES:
-        abort(404)
-    text = (files("letterproof.review") / "templates" / name).read_text(encoding="utf-8")
-    if name.endswith(".css"):  # in a layer, so that any rule of ours outranks them
-        shared = files("letterproof.reports") / "templates"
-        sheets = [(shared / each).read_text("utf-8") for each in ("page.css", "report.css")]
-        text = f"@layer shared {{\n{''.join(sheets)}}}\n{text}"
+    kind, package = _ASSETS.get(name) or abort(404)
+    text = _template_file(package, name)
+    if kind == "text/css":  # in a layer, so that any rule of ours outranks them
+        shared = "".join(_template_file("reports", each) for each in _SHARED_STYLES)
+        text = f"@layer shared {{\n{shared}}}\n{text}"
     headers = {"Cache-Control": "private, max-age=86400"}  # each start has a new address
-    return Response(text, mimetype=_TYPES[name], headers=headers)
+    return Response(text, mimetype=kind, headers=headers)
+
+
+def _template_file(package: str, name: str) -> str:
+    return (files(f"letterproof.{package}") / "templates" / name).read_text(encoding="utf-8")
 
 
 @routes.get("/state")

@@ -10,7 +10,7 @@ from letterproof.model.cause import Cause
 from letterproof.model.digest import digest
 from letterproof.model.results import Result
 from letterproof.model.roster import Handin
-from letterproof.reports.class_groups import Example, _examples as examples
+from letterproof.reports.class_groups import Example, examples
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def student_of(handin: Handin, work: Work, result: Result) -> Student:
         replace(result, programs=(), own_rules=()),
         frozenset(cause.id for cause in result.causes),
         frozenset(case.name for case in result.cases if case.failed),
-        getattr(result, "slips_from_full_marks", 0),
+        result.slips_from_full_marks,
         result.is_unsteady,
     )
 
@@ -56,6 +56,7 @@ class CheckedClass:
         for handin in course.roster.handins:
             work = snapshot.contents.works.get(handin.key, Work())
             self._add(student_of(handin, work, result := self.whole_result(work)), result)
+        self.by_key = {each.handin.key: each for each in self.students.values()}
 
     @property
     def is_outdated(self) -> bool:

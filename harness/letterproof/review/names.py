@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from letterproof.model.roster import Handin
 from letterproof.reports.listings import Source
 from letterproof.review.checked_class import Student
 
@@ -28,9 +27,10 @@ class Names:
         pattern = rf"(?<!\w)({'|'.join(map(re.escape, named))})(?!\w)"
         return re.sub(pattern, lambda match: codes[match[0]], text) if named else text
 
-    def in_source(self, source: Source, handin: Handin) -> Source:
+    def in_source(self, source: Source, students: Iterable[Student]) -> Source:
         """Students sign their work in a comment."""
-        words = re.findall(rf"[^\W_]{{{_SHORTEST_WORD},}}", f"{handin.student} {handin.id}")
+        known = " ".join(f"{each.handin.student} {each.handin.id}" for each in students)
+        words = re.findall(rf"[^\W_]{{{_SHORTEST_WORD},}}", known)
         if not self.hidden or not words:
             return source
         signature = re.compile(rf"(?<![\w&])({'|'.join(words)})(?!\w)", re.IGNORECASE)

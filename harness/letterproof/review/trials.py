@@ -53,7 +53,8 @@ def _basis(grades: Grades, decision: Decision) -> object:
     bearing = [
         each.entry
         for each in grades.decisions.in_force
-        if isinstance(each, kinds.ON_CASES) and (not decision.whose or each.whose in ("", decision.whose))
+        if isinstance(each, kinds.ON_CASES)
+        and (not decision.whose or each.whose in ("", decision.whose))
     ]
     refs = [student.ref for student in _concerned(grades, decision)]
     return grades.course.digest, bearing, refs

@@ -27,7 +27,9 @@ class Decision:
     def says_the_same_as(self, other: "Decision") -> bool:
         """Whoever made it, and whenever."""
         is_alike = self.subject == other.subject
-        return is_alike and replace(self, entry=other.entry, when=other.when, who=other.who) == other
+        return (
+            is_alike and replace(self, entry=other.entry, when=other.when, who=other.who) == other
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,7 +28,11 @@ def editor(ref: str) -> str:
     files = read_handin(handin, assignment).files
     mend = grades.decisions.mend_of(handin, files)
     trial = visit.desk().trials.get(request.args.get("preview", ""))
-    if trial and isinstance(trial.decision, kinds.Mend) and trial.decision.original == digest(files):
+    if (
+        trial
+        and isinstance(trial.decision, kinds.Mend)
+        and trial.decision.original == digest(files)
+    ):
         mend = trial.decision
     texts = {**_editable(files, assignment), **(mend.files if mend else {})}
     return visit.page(
@@ -98,5 +102,8 @@ def _as_edited(original: str, typed: str) -> str:
     *lines, end = typed.replace("\r\n", "\n").split("\n")
     if typed.replace("\r\n", "\n") == _for_editing(original):
         return original
-    edited = [*(kept.get(line, line + ending) for line in lines), last if end == _shown(last) else end]
+    edited = [
+        *(kept.get(line, line + ending) for line in lines),
+        last if end == _shown(last) else end,
+    ]
     return _MARK * original.startswith(_MARK) + "\n".join(edited)

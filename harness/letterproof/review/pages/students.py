@@ -11,15 +11,15 @@ from letterproof.classroom.decisions.kinds import Decision
 from letterproof.classroom.own_sources import own_sources
 from letterproof.model.errors import InputError
 from letterproof.model.roster import Grade
-from letterproof.model.text import encode
 from letterproof.reports.feedback_page import feedback_page
 from letterproof.reports.findings import all_notes
-from letterproof.reports.listings import Note, Source, highlighted, listings, notes_of
+from letterproof.reports.listings import Source, listings, notes_of
 from letterproof.reports.staff_remarks import mending_diff
 from letterproof.reports.views import STAFF, ledger_rows, sections
 from letterproof.review import visit
 from letterproof.review.grades import Grades, Row
 from letterproof.review.pages.marking import items_of
+from letterproof.review.pages.similar import cluster_of
 from letterproof.review.selection import FILTERS, Selection
 
 routes = Blueprint("students", __name__, url_prefix="/students")
@@ -50,10 +50,10 @@ def one(ref: str) -> str:
     selection, handin = Selection.of(request.args), row.student.handin
     grade = grades.whole_grade(row.student)
     result = grade.result
-    sources = [names.in_source(source, handin) for source in _sources(grades, grade)]
+    sources = [names.in_source(source, [row.student]) for source in _sources(grades, grade)]
     comments = grades.decisions.of(handin, kinds.CommentOnLine)
     # The page draws staff's comments itself, each with its author and a way to remove it.
-    hints: list[Note] = [note for note in notes_of(result) if note.kind != "comment"]
+    hints = [note for note in notes_of(result) if note.kind != "comment"]
     listed = listings(sources, hints)
     return visit.page(
         "student.html",
@@ -67,8 +67,10 @@ def one(ref: str) -> str:
         diff=list(mending_diff(result.mending)) if result.mending else [],
         listings=listed,
         comments=comments,
-        clusters=[],
-        causes=[grades.checked.causes[c.id] for c in result.causes if c.id in grades.checked.causes],
+        cluster=cluster_of(row.student),
+        causes=[
+            grades.checked.causes[c.id] for c in result.causes if c.id in grades.checked.causes
+        ],
         items=items_of(grades, row),
         own={each.kind: each for each in grades.decisions.of(handin, kinds.ForStudent)},
         in_sheet=grades.in_sheets.get(handin.key),
@@ -121,10 +123,7 @@ def comment(ref: str) -> Answer:
 def _sources(grades: Grades, grade: Grade) -> list[Source]:
     """As they were graded, which is with any mending."""
     course, mending = grades.course, grade.result.mending
-    found = own_sources(course.request.out, course.assignment, grade.key, grade.files)
-    changes = mending.changes if mending else ()
-    mended = [highlighted(name, encode(after)) for name, _, after in changes]
-    return list({source.name: source for source in (*found, *mended)}.values())
+    return own_sources(course.request.out, course.assignment, grade.key, grade.files, mending)
 
 
 def _neighbours(row: Row, ordered: Sequence[Row], is_asked: Callable[[Row], bool]) -> Neighbours:

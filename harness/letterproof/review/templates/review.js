@@ -123,7 +123,6 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches("[data-autosave]")) send(target.form);
-  if (target.matches("select[data-goes]")) target.form.submit();
 });
 
 // A link waits for what is being saved, and is not followed if that fails.
@@ -191,18 +190,4 @@ const guilty = document.querySelector("#listings .noted");
 if (guilty && !location.hash) {
   const listings = document.getElementById("listings");
   listings.scrollTop = guilty.offsetTop - listings.clientHeight / 3;
-}
-
-// Panes that scroll together keep whatever distance there is between their first matches.
-const together = all("[data-together]");
-const start = (pane) => pane.querySelector(".noted")?.offsetTop ?? 0;
-let leader;
-for (const pane of together) {
-  for (const sign of ["pointerenter", "wheel", "focusin"]) pane.addEventListener(sign, () => (leader = pane), { passive: true });
-  pane.addEventListener("scroll", () => {
-    if (pane !== (leader ??= pane) || !document.getElementById("together").checked) return;
-    for (const other of together) {
-      if (other !== pane) other.scrollTop = pane.scrollTop + start(other) - start(pane);
-    }
-  });
 }
