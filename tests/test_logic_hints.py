@@ -103,6 +103,11 @@ def test_the_shortest_visible_input_of_a_cause_is_given_in_full():
     assert "\n    100 101 102 103 104 105 106 107 108 q\n" in report
 
 
+def test_input_that_is_never_read_is_told_of_once():
+    result = checked("print('Score? ', end='')", CASES[0])
+    assert letterproof.report(result).count("without reading") == 1
+
+
 TWO_FILES = dialogue("Choice: ", "1", "From: ", "a", "To: ", "b", "")
 CPP = """#include <iostream>
 int main() {{ int n; std::string s; std::cout << "Choice: "; std::cin >> n; {}

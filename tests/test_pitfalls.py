@@ -166,7 +166,9 @@ def test_a_hidden_case_is_in_nothing_meant_for_a_student():
     cli("grade", suite, "class", "--out", "out")
     feedback = [path.read_text() for path in Path("out/feedback").iterdir()]
     assert len(feedback) == 4
-    assert not any(word in text for text in feedback for word in ("48613", "rolled", '"!"'))
+    assert not any("48613" in text for text in feedback)
+    reports = [text.partition('<section id="source">')[0] for text in feedback]  # less their own
+    assert not any(word in text for text in reports for word in ("rolled", '"!"', "&#34;!&#34;"))
 
 
 @pytest.mark.parametrize("name", ["assignment.yaml", "case.yaml"])

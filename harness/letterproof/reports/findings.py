@@ -2,7 +2,7 @@
 
 import shlex
 
-from letterproof.model.results import CaseResult, Result, Turn, Verdict
+from letterproof.model.results import CaseResult, Hint, Result, Turn, Verdict
 from letterproof.model.text import counted, shorten
 from letterproof.reports.excerpt import screen
 from letterproof.reports.styled import Line, verbatim
@@ -44,6 +44,14 @@ def reason_worth_saying(case: CaseResult) -> str:
     """Nothing, where a hint about the text says more."""
     is_explained = any(not hint.only_points for hint in case.hints)
     return "" if case.only_text_differs and is_explained else case.reason
+
+
+def hints_worth_saying(case: CaseResult) -> list[Hint]:
+    """Where the reason names the line that was not read, no hint need say so again."""
+    ended_early = case.verdict is Verdict.EXITED_EARLY or (
+        case.verdict is Verdict.WRONG_OUTPUT and not case.only_text_differs
+    )
+    return [hint for hint in case.hints if not (ended_early and hint.kind == "unread-input")]
 
 
 def how_to_see(case: CaseResult) -> str:

@@ -120,7 +120,7 @@ def _explanation(case: CaseResult, view: View) -> list[Line]:
         lines += [[], *evidence]
     lines.append([])
     lines += prose(findings.reason_worth_saying(case), view.width)
-    lines += _hints(case.hints, view.width)
+    lines += _hints(findings.hints_worth_saying(case), view.width)
     if marks := legend(evidence):
         lines += prose(f"({marks}.)", view.width, style="faint")
     if case.stderr:
