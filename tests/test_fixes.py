@@ -297,3 +297,9 @@ def test_the_autograder_forgives_with_only_what_it_carries(name, public_folder):
     results = json.loads(Path("autograder/results/results.json").read_text())
     assert results["score"] == 98
     assert "A slip, mended in the graded copy" in results["output"]
+
+
+def test_a_missing_line_break_goes_after_the_heading_and_not_into_the_loop():
+    source = "print('Digits:', end='')\nfor digit in '12':\n    print(f'{digit}\\n', end='')\n"
+    result = checked(source, dialogue("Digits:\n1\n2\n"))
+    assert [edit.line for slip in slips_in(result) for edit in slip.edits] == [1]

@@ -23,6 +23,8 @@ _MOST_SOURCE = 300_000  # bytes, of all files together
 _LONGEST_LITERAL = 5000
 _MOST_LITERALS = 2000
 _LIKELIEST = 5
+# Added to a fit. It does not settle the matter: what is missing may belong to the line before.
+_ON_THE_LINE = 8
 _A_MESSAGE = re.compile(r"[^\W\d_]{3}")
 
 
@@ -84,8 +86,8 @@ def changes_for(
 
     def likelihood(change: Change) -> tuple[object, ...]:
         gap = min(abs(literals[s].line - line) + 1000 * (s[0] != file) for s in change.sites)
-        is_there = is_certain and not gap
-        return change.is_slip, is_there, change.rewording.fit, -gap, len(change.sites)
+        fit = change.rewording.fit + _ON_THE_LINE * (is_certain and not gap)
+        return change.is_slip, fit, -gap, len(change.sites)
 
     changes = []
     for rewording in rewordings(difference, list(sites)):
