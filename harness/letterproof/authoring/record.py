@@ -9,9 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from letterproof.authoring.recording.keyboard import keyboard
 from letterproof.authoring.recording.needs import files_missed
 from letterproof.authoring.recording.playing import Played, played
 from letterproof.authoring.recording.recorder import Recorder
+from letterproof.authoring.recording.survey import FromLines, Survey, surveyed
+from letterproof.channels.screen.channel import SCREEN
+from letterproof.channels.screen.colouring import with_colours
 from letterproof.check.own import OwnProgram
 from letterproof.judge.transcribing import Unrecordable, printed_error
 from letterproof.model.assignment import MB, Suite
@@ -51,6 +55,8 @@ class Request:
     points: float = 1
     hidden: bool = False
     expects_error: bool = False
+    channel: str | None = None  # by default, whichever suits the program
+    checks_colours: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,9 +128,13 @@ def read_inputs(path: Path | None) -> tuple[bytes, ...]:
 
 def record_lines(own: OwnProgram, request: Request, lines: Sequence[Input]) -> Recorded:
     """Type these lines, write the case and replay it. Raises Unrecordable."""
-    first = played(own.host, own.program, replace(_script(own, request), inputs=tuple(lines)))
+    script, person = replace(_script(own, request), inputs=tuple(lines)), FromLines(lines)
+    survey = surveyed(own, script, person)
+    channel = request.channel or survey.channel
+    inputs = (*survey.inputs_for(channel), *reversed(person.untyped))
+    first = _played(own, replace(script, channel=channel, inputs=inputs), survey)
     recorded = _written(own, request, first, had_input=bool(lines))
-    typed = sum(isinstance(line, bytes) for line in lines)
+    typed = sum(each is not Key.END_OF_INPUT for each in inputs)
     if (unread := typed + 1 - len(recorded.case.steps)) > 0:
         warning = f"the program ended with {counted(unread, 'line')} unread"
         return replace(recorded, warnings=[warning, *recorded.warnings])
@@ -132,23 +142,23 @@ def record_lines(own: OwnProgram, request: Request, lines: Sequence[Input]) -> R
 
 
 def record_live(own: OwnProgram, request: Request, show: Callable[[bytes], None]) -> Recorded:
-    """The user's own terminal edits each line. Ctrl-C at a prompt ends the play there."""
-    shown_replies = 0
-
-    def person(reply: bytes) -> Input | None:
-        nonlocal shown_replies
-        shown_replies += 1
-        try:
-            show(reply)
-            return _read_line()
-        except KeyboardInterrupt:
-            return None
-
-    first = played(own.host, own.program, _script(own, request), person)
-    for reply in first.recording.replies[shown_replies:]:
-        show(reply[: MB // 100])
-    show(b"\n")
+    """The same, with what the user types. Ctrl-C at a prompt ends the play there."""
+    script = _script(own, request)
+    with keyboard(show) as person:
+        survey = surveyed(own, script, person)
+        person.show_ending(survey.recording)
+    channel = request.channel or survey.channel
+    first = _played(
+        own, replace(script, channel=channel, inputs=survey.inputs_for(channel)), survey
+    )
     return _written(own, request, first, had_input=not request.script.args)
+
+
+def _played(own: OwnProgram, script: Script, survey: Survey) -> Played:
+    """As it will be graded, unless the survey has shown that it cannot be recorded."""
+    if script.channel == SCREEN.name:
+        SCREEN.require_recordable(survey.recording)
+    return played(own.host, own.program, script)
 
 
 def _script(own: OwnProgram, request: Request) -> Script:
@@ -173,9 +183,23 @@ def _written(own: OwnProgram, request: Request, first: Played, *, had_input: boo
     recorder = Recorder(own, keeps_errors=request.expects_error)
     case = recorder.case(request.name or _default_name(own, request.path), first)
     case = replace(case, hidden=request.hidden, points=request.points)
+    if request.checks_colours:
+        case = with_colours(case, first.recording)
+    if case.channel == SCREEN.name and first.recording.guessed:
+        _require_steady(own, case)
     write_whole(request.path, file_yaml([case]))
     replay = run_case(own.runner, own.program, read_transcripts(request.path, str(request.path))[0])
     return Recorded(case, replay, [*warnings, *recorder.warnings([case])])
+
+
+def _require_steady(own: OwnProgram, case: Transcript) -> None:
+    """The replay presses keys sooner, so a screen that moves with time will differ."""
+    if run_case(own.runner, own.program, case).failed:
+        raise Unrecordable(
+            "The program polls for keys, and its screen differed when they were pressed sooner.\n"
+            'If it draws random numbers, set "seed:" in assignment.yaml. If it moves with time,'
+            " give it a mode in which it moves once for each key."
+        )
 
 
 def _missed(own: OwnProgram, first: Played) -> Iterator[str]:
@@ -199,12 +223,3 @@ def _default_name(own: OwnProgram, path: Path) -> str:
     """Two folders of one suite may each hold a file of this name."""
     name = Path(os.path.relpath(path, own.suite.assignment.folder)).with_suffix("")
     return name.as_posix() if len(name.parts) > 1 else ""
-
-
-def _read_line() -> Input:
-    line = b""
-    while not line.endswith(b"\n"):
-        if not (piece := os.read(0, 8192)):
-            return line or Key.END_OF_INPUT
-        line += piece
-    return line[:-1][:LONGEST_TERMINAL_LINE]

@@ -51,11 +51,11 @@ def changes(suite: Suite, command: Command) -> Iterator[Change]:
 
 
 def _rerecorded(host: Host, program: Program, old: Transcript) -> Transcript:
-    recording = play(host, program, old.script)
+    channel = channel_of(old)
+    recording = channel.as_judged(old, play(host, program, old.script))
     played = transcribe(
         old.name, old.script, recording, program.limits, keep_errors=holds_error(old)
     )
-    channel = channel_of(old)
     # Such as a mistyped command. Writing it down would drop every input of the case.
     if recording.ignored_input and (channel.is_dialogue or recording.status):
         printed = decode(recording.replies[0] + recording.stderr).strip()
@@ -117,7 +117,7 @@ def _structure(transcript: Transcript) -> dict[str, Any]:
 
 def _place(transcript: Transcript, path: list[Any]) -> str:
     match path:
-        case ["steps", index] | ["steps", index, "output"]:
+        case ["steps", index] | ["steps", index, "output" | "screen"]:
             return channel_of(transcript).place(index)
         case ["steps", index, *_, key]:
             return f"{channel_of(transcript).place(index)}, {key}"

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from letterproof.channels.expected import expected_field, expected_turns
+from letterproof.channels.screen.cells import Cell, Look
 from letterproof.model.assignment import Limits
+from letterproof.model.keys import Press
+from letterproof.model.leniency import Leniency
 from letterproof.model.recording import Match, Recording
 from letterproof.model.results import Turn, Verdict
 from letterproof.model.text import decode, shorten
@@ -38,6 +41,7 @@ class Mismatch:
     reason: str
     texts: tuple[bytes, bytes] | None = None  # the expected and the actual
     is_printed: bool = False  # so leniency and hints apply to the texts
+    colour: tuple[Cell, Look, Look] | None = None  # on a screen: where, expected and actual
 
 
 class Channel(ABC, Generic[StepKind]):
@@ -47,6 +51,7 @@ class Channel(ABC, Generic[StepKind]):
     is_dialogue = True  # there is a reply before the first input, and one after each
     is_stopped = False  # by us, so that how it ends is not judged
     needs_network = False
+    shows_screens = False  # a reply is what a person sees, not what was printed
 
     @abstractmethod
     def read_step(self, node: Node, index: int) -> StepKind:
@@ -69,6 +74,17 @@ class Channel(ABC, Generic[StepKind]):
         self, host: Host, program: Program, script: Script, expect: Expectation, typist: Typist
     ) -> Recording:
         """Run the program once. The typist gives the script's inputs, or a person's."""
+
+    def forgivable(self, leniency: Leniency) -> Leniency:
+        """The allowances that make sense here."""
+        return leniency
+
+    def as_judged(self, transcript: Transcript, recording: Recording) -> Recording:
+        """Where a recording can be read in two ways, the way that the case means."""
+        return recording
+
+    def require_recordable(self, recording: Recording) -> None:
+        """Raises Unrecordable if no sound case could be made of it."""
 
     def mismatch(
         self, step: StepKind, recording: Recording, index: int, output_matches: bool
@@ -104,21 +120,22 @@ class Channel(ABC, Generic[StepKind]):
             if len(printed) > KEPT_OF_A_TURN:
                 turns, printed = [Turn("", "gap")], printed[-KEPT_OF_A_TURN:]
             turns.append(Turn(printed))
-            typed = transcript.exchanges[number + 1].input
-            if isinstance(typed, bytes):
-                turns.append(Turn(shorten(decode(typed), KEPT_OF_A_TURN), "input"))
-            else:
-                turns.append(Turn("", "eof"))
+            typed = self.typed_turn(transcript.exchanges[number + 1].input)
+            turns.append(Turn(shorten(typed.text, KEPT_OF_A_TURN), typed.kind))
         return tuple(turns)
+
+    def typed_turn(self, typed: Input | None) -> Turn:
+        """A line, some keys or the end of input, for people."""
+        if isinstance(typed, bytes):
+            return Turn(decode(typed), "input")
+        return Turn(str(typed), "keys") if isinstance(typed, Press) else Turn("", "eof")
 
     def sample_run(self, transcript: Transcript) -> tuple[Turn, ...]:
         """The whole of a case as a person would see it, for a handout."""
         turns: list[Turn] = []
         for step in transcript.steps:
-            if isinstance(step.input, bytes):
-                turns.append(Turn(decode(step.input), "input"))
-            elif step.input is not None:
-                turns.append(Turn("", "eof"))
+            if step.input is not None:
+                turns.append(self.typed_turn(step.input))
             turns += expected_turns(step.output)
         return tuple(turns)
 

@@ -13,7 +13,7 @@ from letterproof.channels.base import (
     Unrecordable,
 )
 from letterproof.channels.expected import EXPECTED_KEYS, expected_turns, joined_lines, read_expected
-from letterproof.channels.terminal.channel import asks_for_eof
+from letterproof.channels.terminal.inputs import asks_for_eof
 from letterproof.model.recording import KEPT_STDERR, Recording
 from letterproof.model.results import Turn, Verdict
 from letterproof.model.text import decode, shorten

@@ -5,10 +5,13 @@ from typing import Any
 from letterproof.channels.base import Channel
 from letterproof.channels.http.channel import HTTP
 from letterproof.channels.pipe import PIPE
+from letterproof.channels.screen.channel import SCREEN
 from letterproof.channels.terminal.channel import TERMINAL
 from letterproof.model.transcript import Script, Transcript
 
-CHANNELS: dict[str, Channel[Any]] = {channel.name: channel for channel in (TERMINAL, PIPE, HTTP)}
+CHANNELS: dict[str, Channel[Any]] = {
+    channel.name: channel for channel in (TERMINAL, SCREEN, PIPE, HTTP)
+}
 
 
 def channel_of(case: Transcript | Script) -> Channel[Any]:

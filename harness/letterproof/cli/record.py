@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Play a program and write down the dialogue.")
 @click.argument("file")
-@click.option("--inputs", metavar="FILE", help="Type this file's lines.")
+@click.option("--inputs", metavar="FILE", help="Type this file's lines, or keys: w<up>.")
 @click.option("--eof", is_flag=True, help="After those lines, send end of input.")
 @click.option("--name", default="", help="The case's name. Default: the file's.")
 @click.option("--arg", "args", multiple=True, help="A command-line argument of this case.")
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 @click.option("--points", metavar="N", default="1", help="The case's weight. Default: 1.")
 @click.option("--seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="This case's own.")
 @click.option("--hidden", is_flag=True, help="Show students only pass or fail.")
+@click.option(
+    "--io", type=click.Choice(["terminal", "screen"]), help="Default: screen, if it draws on one."
+)
+@click.option("--colours", is_flag=True, help="Record the screen, and check its colours too.")
 @click.option("--expect-error", is_flag=True, help="Record an error as the right answer.")
 @click.option("--force", is_flag=True, help="Overwrite FILE.")
 @click.pass_obj
@@ -40,6 +44,8 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
     from letterproof.judge.transcribing import Unrecordable
     from letterproof.model.transcript import Script
 
+    if flags["colours"] and flags["io"] == "terminal":
+        raise click.UsageError("--colours is for a screen. Remove --io terminal.")
     files = read_files(flags["files"])
     request = Request(
         path=Path(file),
@@ -50,6 +56,8 @@ def record(command: tuple[str, ...], /, file: str, **flags: Any) -> int:
         points=read_points(flags["points"]),
         hidden=flags["hidden"],
         expects_error=flags["expect_error"],
+        channel="screen" if flags["colours"] else flags["io"],
+        checks_colours=flags["colours"],
     )
     suite = suite_for(request)
     if request.path.exists() and not flags["force"] and not console.confirm(f"Overwrite {file}?"):
@@ -81,6 +89,7 @@ def _recorded(own: "OwnProgram", request: "Request", inputs: str | None, eof: bo
 
 def _show(recorded: "Recorded", file: str) -> None:
     from letterproof.authoring.record import UNSTEADY_ADVICE
+    from letterproof.channels.screen.colouring import checks_colours
     from letterproof.cli import console
     from letterproof.model.text import counted
     from letterproof.reports.terminal import View, failure
@@ -90,6 +99,9 @@ def _show(recorded: "Recorded", file: str) -> None:
         console.warn(warning)
     ending = case.end.value + (f" with status {case.status}" if case.status else "")
     console.say(f"Wrote {file}: {counted(len(case.steps), 'step')}; the program {ending}.")
+    if case.channel == "screen":
+        checked = "text and colours" if checks_colours(case) else "text, but not the colours,"
+        console.say(f"The case checks the {checked} of each screen.")
     if case.creates:
         console.say(f"The case also checks what it writes: {', '.join(case.creates)}")
     if recorded.replay.failed:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from letterproof.channels.registry import channel_of
+from letterproof.channels.terminal.channel import TERMINAL
 from letterproof.diagnose.context import Failure
 from letterproof.diagnose.crash_sites import with_crash_sites
 from letterproof.diagnose.dice import other_draws
@@ -16,6 +16,7 @@ from letterproof.diagnose.stuck_at import stuck_at
 from letterproof.diagnose.uninitialised import Stop, lucky_pass, passes_to_try, uninitialised
 from letterproof.diagnose.windows import windows_command
 from letterproof.judge.causes import alike
+from letterproof.judge.keystrokes import has_keys
 from letterproof.languages.preparing import Prepared
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Suite
@@ -40,7 +41,9 @@ class Diagnoser:
 
 def _input_habit(failure: Failure) -> Hint | None:
     case, transcript, subject = failure.case, failure.transcript, failure.subject
-    if case.verdict is not Verdict.WRONG_OUTPUT or not channel_of(transcript).is_dialogue:
+    if case.verdict is not Verdict.WRONG_OUTPUT or transcript.channel != TERMINAL.name:
+        return None
+    if has_keys(transcript.script.inputs):  # the habits are those of reading lines
         return None
     return input_habit(subject.host, failure.program, subject.own, transcript, case.exchange)
 

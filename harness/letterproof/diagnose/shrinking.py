@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from letterproof.channels.play import play
 from letterproof.channels.registry import channel_of
+from letterproof.channels.screen.colouring import checks_colours, with_colours, without_colours
 from letterproof.judge.difference import dialogue_before
+from letterproof.judge.keystrokes import spelled
 from letterproof.judge.transcribing import Unrecordable, transcribe
 from letterproof.judge.verdict import judge, standing
 from letterproof.languages.exceptions import uncaught_in
 from letterproof.model.assignment import Suite
 from letterproof.model.recording import Match
 from letterproof.model.results import CaseResult, ProgramResult, Verdict
-from letterproof.model.text import decode
-from letterproof.model.transcript import Input, Script, Transcript
+from letterproof.model.transcript import Input, Key, Script, Transcript
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
@@ -53,7 +54,7 @@ def shrunk(
     except _OutOfBudget:
         result = _noted(result, "Shrinking ran out of budget; a shorter input may exist.")
     lines, case = search.shortest
-    typed = tuple(decode(line).removesuffix("\n") for line in lines if isinstance(line, bytes))
+    typed = spelled([line for line in lines if line is not Key.END_OF_INPUT])
     return replace(result, shortest_input=typed, shortest_case=case)
 
 
@@ -103,6 +104,8 @@ class _Search:
             return None
         # What the case leaves free must not be what the search finds.
         status = None if self._transcript.status is None else recording.status
+        in_colour = checks_colours(self._transcript)
+        expected = with_colours(expected, recording) if in_colour else without_colours(expected)
         return replace(expected, status=status)
 
     def reference_is_steady(self, lines: Lines) -> bool:
@@ -130,7 +133,8 @@ class _Search:
             self._leniency,
             uncaught_in(recording, self._program),
         )
-        self._budget -= _COST_OF_A_LIMIT * (case.verdict in _SLOW)
+        is_timed = recording.guessed and channel_of(expected).shows_screens
+        self._budget -= _COST_OF_A_LIMIT * (case.verdict in _SLOW or is_timed)
         if not case.failed or case.verdict is Verdict.ERROR:
             return False
         if case.dialogue:

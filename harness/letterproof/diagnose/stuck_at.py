@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from letterproof.channels.registry import channel_of
 from letterproof.diagnose.context import Failure
 from letterproof.diagnose.source_lines import line_of
 from letterproof.languages.findings import Place
@@ -21,6 +22,8 @@ def stuck_at(failure: Failure) -> Hint | None:
     """Plays the case for a moment, and then watches which loops go round."""
     case = failure.case
     if case.verdict not in (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT) or case.starved:
+        return None
+    if channel_of(failure.transcript).shows_screens:  # a screen swallows the tracer's marks
         return None
     if not failure.language or not (traced := failure.shared(_with_counted_loops)):
         return None

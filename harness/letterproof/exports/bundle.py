@@ -12,7 +12,7 @@ from letterproof.model.errors import HarnessError
 # Import name to distribution. All work as plain Python, on any machine.
 _LIBRARIES = {
     "click": "click", "elftools": "pyelftools", "pexpect": "pexpect", "ptyprocess": "ptyprocess",
-    "pygments": "Pygments", "yaml": "PyYAML",
+    "pygments": "Pygments", "pyte": "pyte", "wcwidth": "wcwidth", "yaml": "PyYAML",
 }  # fmt: skip
 # Of these folders, only the modules that are named here are needed.
 _ONLY = {

@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 from letterproof.judge.grouping import OF_A_MESSAGE, Sighting, grouped
 from letterproof.judge.hints import text_findings
 from letterproof.judge.hints.place import Finding, Place, first_line, is_prose, near
-from letterproof.judge.keystrokes import typed_before
+from letterproof.judge.keystrokes import has_keys, typed_before
 from letterproof.judge.logic import message_meant, reading_hint, with_logic
 from letterproof.model.assignment import Suite
 from letterproof.model.cause import Cause, without_numbers
@@ -44,12 +44,15 @@ def with_causes(case: CaseResult, transcript: Transcript, recording: Recording) 
     elif case.verdict not in (Verdict.WRONG_OUTPUT, Verdict.WRONG_FILE, Verdict.WRONG_STATUS):
         ending = case.signal or case.exception or recording.ending.name.lower()
         causes = [replace(seen, actual=ending)]
+    elif difference.colours:
+        causes = [Cause("colour", *difference.colours)]
     elif difference.is_pattern:
         causes = [replace(seen, expected=_piece(difference.expected))]
     else:
         findings = text_findings(difference.expected, difference.actual)
         causes = [_text_cause(seen, *found) for found in findings]
     lines = typed_before(transcript, case.exchange)
+    case = replace(case, typed_are_keys=has_keys(transcript.script.inputs[: case.exchange]))
     return replace(case, causes=tuple(causes) or (seen,), typed=lines, args=transcript.args)
 
 
@@ -115,6 +118,8 @@ def unified(cases: Sequence[CaseResult], suite: Suite, part: str) -> tuple[CaseR
 
 
 def _against_suite(case: CaseResult, suite: Suite) -> CaseResult:
+    if case.difference and case.difference.is_screen:  # its rows were not printed as messages
+        return case
     case, decision = with_logic(case, suite.messages)
     if not decision:
         return case

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from letterproof.channels.registry import CHANNELS, channel_of
 from letterproof.model.assignment import MB, Limits
+from letterproof.model.keys import Press
 from letterproof.model.recording import Ending, Recording
 from letterproof.model.results import Verdict
 from letterproof.model.text import decode, shorten
@@ -18,6 +19,9 @@ def ending_mismatch(transcript: Transcript, recording: Recording) -> tuple[Verdi
     unread = transcript.exchanges[len(recording.replies) :]
     if unread:
         typed = unread[0].input
+        if isinstance(typed, Press):
+            keys = shorten(str(typed), 60)
+            return Verdict.EXITED_EARLY, f'The program ended before "{keys}" was pressed.'
         if not isinstance(typed, bytes):
             return Verdict.EXITED_EARLY, "The program ended before the end of its input."
         line = shorten(decode(typed), 60)

@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+from letterproof.channels.registry import channel_of
+from letterproof.channels.screen.colouring import without_wrong_colour
 from letterproof.judge.difference import common_length
 from letterproof.judge.hints import text_findings
 from letterproof.judge.hints.place import Finding, Place
@@ -21,7 +23,10 @@ def without_first_mistake(
     case: CaseResult, transcript: Transcript, recording: Recording, leniency: Leniency
 ) -> Recording | None:
     """None where nothing can be said of what would have followed, as after a crash half-way."""
-    index = case.exchange
+    index, channel = case.exchange, channel_of(transcript)
+    recording, leniency = channel.as_judged(transcript, recording), channel.forgivable(leniency)
+    if case.difference and case.difference.colours:
+        return without_wrong_colour(transcript.exchanges[index], recording, index)
     if case.output_matches:
         if index < len(transcript.exchanges) - 1:
             return None

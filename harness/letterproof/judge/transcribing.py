@@ -4,6 +4,7 @@ import re
 
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.registry import channel_of
+from letterproof.channels.screen.colouring import answers_in_colour, with_colours
 from letterproof.judge.endings import abnormal_ending
 from letterproof.languages.machine import FAILED_STARTS, STACK_TRACES
 from letterproof.model.assignment import Limits
@@ -25,7 +26,7 @@ class PrintedAnError(Unrecordable):
 def printed_error(recording: Recording) -> PrintedAnError | None:
     """The first stack trace or start-up error in what a program printed."""
     texts = [decode(reply) for reply in recording.replies]
-    errors = decode(recording.stderr) if recording.status else ""
+    errors = decode(recording.errors) if recording.status else ""
     if recording.status and len(texts) == 1 and (what := _found(FAILED_STARTS, errors or texts[0])):
         return PrintedAnError(0, f"The program could not start: {what}")
     for index, text in (*enumerate(texts), (len(texts) - 1, errors)):
@@ -50,15 +51,16 @@ def transcribe(
     name: str, script: Script, recording: Recording, limits: Limits, *, keep_errors: bool = False
 ) -> Transcript:
     """Inputs that the program did not read are left out. An error is kept only if asked for."""
+    channel = channel_of(script)
+    channel.require_recordable(recording)
     if stopped := abnormal_ending(recording, limits, script.channel):
         raise Unrecordable(stopped[1])
     if (error := printed_error(recording)) and not keep_errors:
         raise error
     if missing := [file for file in script.collects if file not in recording.files]:
         raise Unrecordable(f'The file "{missing[0]}" was not created.')
-    channel = channel_of(script)
     inputs = (None, *script.inputs) if channel.is_dialogue else script.inputs or (None,)
-    return Transcript(
+    case = Transcript(
         name=name,
         steps=tuple(map(channel.step_kind, inputs, recording.replies)),
         end=End.WAITS if recording.ending is Ending.WAITING else End.EXITS,
@@ -69,3 +71,5 @@ def transcribe(
         creates=recording.files,
         seed=script.seed,
     )
+    # Without them, such a key's step would check nothing.
+    return with_colours(case, recording) if answers_in_colour(recording) else case

@@ -18,10 +18,16 @@ from letterproof.judge.endings import (
 from letterproof.judge.hints import repeats, text_hints
 from letterproof.judge.leniency import alike, needed, past_forgiven_lines, plain_form
 from letterproof.judge.patterns import PatternTooSlow, matches
+from letterproof.judge.screens import (
+    cell_reason,
+    colour_difference,
+    screen_difference,
+    screen_hints,
+)
 from letterproof.model.assignment import Limits
 from letterproof.model.leniency import Leniency
 from letterproof.model.recording import Ending, Match, Recording
-from letterproof.model.results import CaseResult, Hint, Verdict
+from letterproof.model.results import CaseResult, Difference, Hint, Verdict
 from letterproof.model.template import Template
 from letterproof.model.text import decode, shorten
 from letterproof.model.transcript import End, Step, Transcript
@@ -62,6 +68,7 @@ def expected_text(step: Step, output: bytes, leniency: Leniency = ()) -> bytes |
 def standing(transcript: Transcript, leniency: Leniency, index: int, output: bytes) -> Match:
     """For the driver: how the output so far stands against the reply at `index`."""
     step = transcript.exchanges[index]
+    leniency = leniency and channel_of(transcript).forgivable(leniency)
     try:
         if not accepts(step, output, leniency):
             return Match.PARTIAL if _may_grow_right(step, output, leniency) else Match.WRONG
@@ -89,6 +96,8 @@ def judge(
     uncaught: Uncaught | None = None,
 ) -> CaseResult:
     """Find the first place where the recording departs from the transcript."""
+    channel = channel_of(transcript)
+    recording, leniency = channel.as_judged(transcript, recording), channel.forgivable(leniency)
     try:
         comparison = _Comparison(transcript, recording, limits, leniency)
         result = comparison.after_exception(uncaught) if uncaught else comparison.result()
@@ -178,18 +187,29 @@ class _Comparison:
             exchange=index,
             file_line=step.line,
             dialogue=dialogue_before(self.transcript, self.recording, index),
-            difference=first_difference(expected_text(step, reply, self.leniency), reply),
+            difference=self._difference(expected_text(step, reply, self.leniency), reply),
         )
+
+    def _difference(self, expected: bytes | re.Pattern[str], reply: bytes) -> Difference:
+        if channel_of(self.transcript).shows_screens and isinstance(expected, bytes):
+            return screen_difference(expected, reply)
+        return first_difference(expected, reply)
 
     def _showing(self, failure: CaseResult, expected: bytes, actual: bytes) -> CaseResult:
         mended = past_forgiven_lines(expected, actual, self.leniency) if self.leniency else actual
         actual = actual if mended == expected else mended
+        if failure.verdict is Verdict.WRONG_OUTPUT and channel_of(self.transcript).shows_screens:
+            cell = screen_difference(expected, actual)
+            reason = cell_reason(cell) if failure.only_text_differs else failure.reason
+            failure = replace(failure, reason=reason, only_text_differs=False)
+            return replace(failure, difference=cell, hints=screen_hints(cell))
         hints = text_hints(decode(expected), decode(actual)) if expected != actual else ()
         return replace(failure, difference=first_difference(expected, actual), hints=hints)
 
     def _stopped(self, verdict: Verdict, reason: str, output_matches: bool) -> CaseResult:
         recording = self.recording
         loops = verdict in (Verdict.OUTPUT_LIMIT, Verdict.TIMEOUT) and not output_matches
+        loops &= not channel_of(self.transcript).shows_screens
         repetition = repeats(decode(recording.replies[-1])) if loops else None
         return replace(
             self._failure(len(recording.replies) - 1, verdict, reason),
@@ -220,6 +240,11 @@ class _Comparison:
 
     def _mismatched(self, index: int, mismatch: Mismatch) -> CaseResult:
         failure = self._failure(index, mismatch.verdict, mismatch.reason)
+        if mismatch.colour:
+            cell, wanted, found = mismatch.colour
+            screen = self.recording.replies[index]
+            difference = colour_difference(screen, cell, str(wanted), str(found))
+            return replace(failure, difference=difference)
         if not mismatch.texts:
             return failure
         if mismatch.is_printed:

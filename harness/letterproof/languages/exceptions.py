@@ -22,7 +22,7 @@ def uncaught_in(
     """None if it ended in any other way. The hint names no line of a provided file."""
     if recording.ending is not Ending.EXITED or recording.status != _STATUS:
         return None
-    text = decode(recording.stderr or recording.replies[-1])
+    text = decode(recording.errors or recording.replies[-1])
     # Each language is asked, since the command may be a script that starts the runtime.
     traces = (language.uncaught(text, program) for language in languages().values())
     if not (trace := next(filter(None, traces), None)):
@@ -30,7 +30,7 @@ def uncaught_in(
     return Uncaught(
         trace.kind,
         encode(text[trace.start :].partition("\n")[0]),
-        None if recording.stderr else len(encode(text[: trace.start])),
+        None if recording.errors else len(encode(text[: trace.start])),
         _hint(trace, [place for place in trace.places if place.file not in provided]),
         trace.is_out_of_memory,
         trace.is_certain,

@@ -41,3 +41,8 @@ class Recording:
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
     ignored_input: bool = False  # it ended without reading any
     left_children: bool = False  # it ended before some process that it had started
+
+    @property
+    def errors(self) -> bytes:
+        """Where to look for a stack trace that the replies do not hold as it was printed."""
+        return self.stderr

@@ -60,6 +60,8 @@ class Difference:
     offset: int  # of that character, in both texts as they were cut
     truncated: bool = False
     is_pattern: bool = False
+    is_screen: bool = False  # then both texts are whole, and the line and column are a cell
+    colours: tuple[str, str] | None = None  # expected and actual, where only they differ
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Turn:
     """A piece of dialogue: what was printed, or what was typed."""
 
     text: str
-    kind: str = "output"  # or "input", "piped", "eof" or "gap"; a sample run has a few more
+    kind: str = "output"  # or "input", "keys", "piped", "eof" or "gap"; a sample run has a few more
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,7 @@ class CaseResult:
     only_text_differs: bool = False  # so a hint says more than the reason does
     dialogue: tuple[Turn, ...] = ()  # leads up to the output in `difference`
     typed: tuple[str, ...] | None = None  # every line up to the failure, if one could type them
+    typed_are_keys: bool = False  # so no Enter is implied, and each is written as <enter>
     args: tuple[str, ...] = ()  # of a failed case
     hints: tuple[Hint, ...] = ()
     causes: tuple[Cause, ...] = ()  # of its first difference, and of the next if a hint names it

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from letterproof.model.results import Difference, Turn
 from letterproof.model.text import columns, inert, spell
+from letterproof.reports.screens import compared_screens
 from letterproof.reports.styled import Line, Span
 
 MARKS = {" ": "·", "\t": "→", "\n": "↵"}
@@ -15,6 +16,7 @@ LINES_BEFORE = 10
 _LINES_AFTER = 3
 _TYPED: dict[str, Callable[[str], str]] = {
     "input": lambda text: f"{text}\n",
+    "keys": lambda text: text,
     "eof": lambda _: "(Ctrl-D)\n",
     # With no prompt before it, piped input would look like output.
     "piped": lambda text: "".join(f"input  | {line}\n" for line in text.split("\n")),
@@ -78,6 +80,8 @@ def comparison(
     difference: Difference, width: int, labels: tuple[str, str], *, caret: bool = True
 ) -> list[Line]:
     """Expected above actual. Where rows may wrap, a caret would point at the wrong place."""
+    if difference.is_screen:
+        return compared_screens(difference, width, labels)
     room, label = width - _GUTTER, labels[1]
     if difference.is_pattern:
         pattern = [[("faint", "  pattern  | "), ("", inert(difference.expected))]]
@@ -141,7 +145,8 @@ def screen(turns: Sequence[Turn], width: int, most: int = LINES_BEFORE) -> list[
 
 
 def legend(lines: Sequence[Line]) -> str:
-    text = "".join(text for line in lines for style, text in line if style != "faint")
+    spans = (span for line in lines for span in line)
+    text = "".join(text for style, text in spans if style not in ("faint", "screen"))
     names = {_OPEN: f"{_OPEN} {_CLOSE}"}
     return ", ".join(
         f"{names.get(mark, mark)} is {meaning}"

@@ -5,6 +5,7 @@ import shlex
 from letterproof.model.results import CaseResult, Hint, Result, Turn, Verdict
 from letterproof.model.text import counted, shorten
 from letterproof.reports.excerpt import screen
+from letterproof.reports.screens import one_screen
 from letterproof.reports.styled import Line, verbatim
 
 CAUSES_IN_FULL = 5
@@ -31,6 +32,8 @@ def dialogue(case: CaseResult, width: int, most: int) -> list[Line]:
     """What was printed and typed, as far as the line that is compared."""
     if not (difference := case.difference) or not _has_evidence(case):
         return []
+    if difference.is_screen:
+        return [] if is_compared(case) else one_screen(difference.actual, width)
     if not is_compared(case):
         return screen((*case.dialogue, Turn(difference.actual)), width, most)
     agreed = difference.actual[: difference.actual.rfind("\n", 0, difference.offset) + 1]
@@ -62,6 +65,7 @@ def how_to_see(case: CaseResult) -> str:
     lines = "this line" if len(case.typed) == 1 else f"these {len(case.typed):,} lines"
     is_piped = any(turn.kind == "piped" for turn in case.dialogue)
     typing = f"type {lines}{' and then Ctrl-D' * is_piped}:"
+    typing = "press these keys:" if case.typed_are_keys else typing
     steps = [run] * bool(case.args) + [typing] * bool(case.typed)
     return f"To see it, {' and '.join(steps)}" + "." * (not case.typed)
 

@@ -10,7 +10,7 @@ Line = list[Span]
 
 _ANSI = {
     "bad": "1;31", "good": "1;32", "warn": "1;33", "strong": "1", "faint": "2",
-    "typed": "1;36", "wanted": "1;4;32", "found": "1;4;31",
+    "typed": "1;36", "wanted": "1;4;32", "found": "1;4;31", "screen": "0",
 }  # fmt: skip
 
 

@@ -63,9 +63,19 @@ class Run:
         self._clock = _OwnTime()
         self._step_began = 0.0
         self._steps = 0
+        self._excused_cpu = 0.0
         self.left_children = False
         self._waits_for_children = program.waits_for_children
         self._ended_at: float | None = None  # where its children are still given time
+
+    @property
+    def own_time(self) -> float:
+        """The seconds that it has spent running or asleep, not waiting for a turn on a CPU."""
+        return self._clock.own
+
+    def excuse_cpu(self, seconds: float) -> None:
+        """It spent them polling for a key that we were slow to press."""
+        self._excused_cpu += seconds
 
     def begin_step(self) -> None:
         """Each step gets the whole wall limit; the case gets it once, plus a second a step."""
@@ -99,7 +109,7 @@ class Run:
         self._written = work + temporary
         if usage.memory > self.limits.memory:
             return Ending.MEMORY_LIMIT
-        if usage.cpu > self.limits.cpu + self.printed * _CPU_FOR_A_BYTE:
+        if usage.cpu > self.limits.cpu + self._excused_cpu + self.printed * _CPU_FOR_A_BYTE:
             return Ending.CPU_LIMIT
         return Ending.FILE_LIMIT if max(work, temporary) > quota else None
 

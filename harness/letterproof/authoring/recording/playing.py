@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from letterproof.channels.base import Typist
-from letterproof.channels.play import play, starting_files
+from letterproof.channels.base import Expectation, Typist
+from letterproof.channels.play import expect_anything, play, starting_files
 from letterproof.languages.data_files import is_by_product
 from letterproof.model.recording import Recording
 from letterproof.model.transcript import Input, Script
@@ -30,7 +30,13 @@ class Played:
         return self.recording.replies, self.recording.ending, self.recording.status
 
 
-def played(host: Host, program: Program, script: Script, person: Typist | None = None) -> Played:
+def played(
+    host: Host,
+    program: Program,
+    script: Script,
+    person: Typist | None = None,
+    expectation: Expectation = expect_anything,
+) -> Played:
     """What a person types takes the place of the script's inputs."""
     waiting, typed = iter(script.inputs), []
     unfinished: set[str] = set()
@@ -43,7 +49,7 @@ def played(host: Host, program: Program, script: Script, person: Typist | None =
             typed.append(line)
         return line
 
-    recording = play(host, program, script, typist=typist)
+    recording = play(host, program, script, expectation, typist)
     before = starting_files(program, script)
     written = {
         name: file.content

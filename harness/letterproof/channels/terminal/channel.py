@@ -1,18 +1,18 @@
-"""The default channel: each step types one line, or ends the input."""
+"""The default channel: each step types one line, presses keys, or ends the input."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from letterproof.channels.base import Channel, Expectation, Fields, Typist
 from letterproof.channels.expected import EXPECTED_KEYS, read_expected
 from letterproof.channels.terminal.dialogue import play_on_terminal
+from letterproof.channels.terminal.inputs import INPUT_KEYS, input_fields, read_input
 from letterproof.model.recording import Ending, Recording
-from letterproof.model.transcript import DEFAULT_CHANNEL, LONGEST_TERMINAL_LINE, Key, Script, Step
+from letterproof.model.transcript import DEFAULT_CHANNEL, Script, Step
 from letterproof.notation.nodes import Node
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
-_KEYS = ("input", "eof", *EXPECTED_KEYS, "stderr")
+_KEYS = (*INPUT_KEYS, *EXPECTED_KEYS, "stderr")
 
 
 class TerminalChannel(Channel[Step]):
@@ -27,19 +27,10 @@ class TerminalChannel(Channel[Step]):
                 'Put that text in "output", or use "io: pipe".',
             )
         expected = read_expected(fields)
-        if asks_for_eof(fields):
-            return Step(Key.END_OF_INPUT, expected, node.line)
-        if index and "input" not in fields:
-            raise node.error(
-                "only the first step may have no input",
-                'Add "input:", or join this output to the step before by removing its "- ".',
-            )
-        return Step(_line(fields["input"]) if "input" in fields else None, expected, node.line)
+        return Step(read_input(node, fields, index), expected, node.line)
 
     def input_fields(self, step: Step) -> Fields:
-        if isinstance(step.input, bytes):
-            return {"input": step.input}
-        return {"eof": True} if step.input is Key.END_OF_INPUT else {}
+        return input_fields(step.input)
 
     def play(
         self, host: Host, program: Program, script: Script, expect: Expectation, typist: Typist
@@ -48,29 +39,6 @@ class TerminalChannel(Channel[Step]):
         if script.inputs and len(recording.replies) == 1:
             return replace(recording, ignored_input=recording.ending is Ending.EXITED)
         return recording
-
-
-def asks_for_eof(fields: Mapping[str, Node]) -> bool:
-    """Whether a step holds `eof: true`."""
-    asks = "eof" in fields and fields["eof"].flag("eof")
-    if asks and "input" in fields:
-        raise fields["eof"].error('a step has "input" or "eof"', "Give each its own step.")
-    return asks
-
-
-def _line(node: Node) -> bytes:
-    line = node.bytes("input")
-    if b"\n" in line:
-        raise node.error(
-            "input holds a newline",
-            'Enter is implied. Give each line its own step, or use "io: pipe".',
-        )
-    if len(line) > LONGEST_TERMINAL_LINE:
-        raise node.error(
-            f"input is {len(line):,} bytes, and a terminal line takes {LONGEST_TERMINAL_LINE:,}",
-            'Use "io: pipe" for long input.',
-        )
-    return line
 
 
 TERMINAL = TerminalChannel()

@@ -1,5 +1,6 @@
 """Playing a program on a terminal: listen until it waits, type a line, and so on."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,17 +10,21 @@ from letterproof.channels.terminal.listener import Listener
 from letterproof.channels.terminal.pty import Terminal
 from letterproof.channels.terminal.waiters import KernelWaiter, PromptWaiter, Waiter
 from letterproof.channels.terminal.waiting import kernel_answers
+from letterproof.model.keys import Press
 from letterproof.model.recording import Ending, Match, Recording
+from letterproof.model.transcript import Input
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run
+
+_CURSOR_KEY_MODE = re.compile(rb"\x1b\[\?(?:\d+;)*1(?:;\d+)*([hl])")
 
 
 def play_on_terminal(
     host: Host, program: Program, typist: Typist, expectation: Expectation
 ) -> Recording:
     """Until the program ends, the typist stops, or a reply is not as expected."""
-    with _start(host, program) as (terminal, run):
+    with start_on_terminal(host, program) as (terminal, run):
         listener = Listener(run, terminal)
         asks_kernel = kernel_answers() and run.descendants.are_visible
         waiter = KernelWaiter(listener) if asks_kernel else PromptWaiter(listener)
@@ -34,14 +39,20 @@ def play_on_terminal(
 
 
 @contextmanager
-def _start(host: Host, program: Program) -> Iterator[tuple[Terminal, Run]]:
+def start_on_terminal(
+    host: Host, program: Program, as_for_a_person: bool = False
+) -> Iterator[tuple[Terminal, Run]]:
+    """With whichever driver works here."""
     if kernel_answers():
-        with Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
+        with (
+            Terminal(None, as_for_a_person) as terminal,
+            host.start(program, (terminal.slave,) * 3) as run,
+        ):
             yield terminal, run
     else:
         from letterproof.channels.terminal.portable import start_portably  # slow to import
 
-        with start_portably(host, program) as started:
+        with start_portably(host, program, as_for_a_person) as started:
             yield started
 
 
@@ -63,7 +74,7 @@ class Dialogue:
             typed = None if run.ending else typist(self._reply())
             while True:
                 # After the last step, an empty line can test that it really waits.
-                keys = () if run.ending else listener.terminal.keystrokes(typed or b"")
+                keys = () if run.ending else self._keystrokes(typed or b"")
                 if sure or not keys or self._type_on_a_guess(keys[0] or keys[1]):
                     break
                 sure = waiter.wait(self._standing)
@@ -78,9 +89,27 @@ class Dialogue:
             run.begin_step()
             if sure:
                 listener.send(keys[0] or keys[1])
-            if len(keys) > 1:
+            if isinstance(typed, Press):
+                self._press_in_turn(keys[1:])
+            elif len(keys) > 1:
                 self._finish_edited_line(*keys)
             sure = waiter.soon_waits() or waiter.wait(self._standing)
+
+    def _keystrokes(self, typed: Input) -> tuple[bytes, ...]:
+        if not isinstance(typed, Press):
+            return self._listener.terminal.keystrokes(typed)
+        self._listener.terminal.stop_echo()
+        modes = _CURSOR_KEY_MODE.findall(b"".join((*self._replies, self._listener.output)))
+        return tuple(typed.strokes(application_mode=modes[-1:] == [b"h"]))
+
+    def _press_in_turn(self, strokes: tuple[bytes, ...]) -> None:
+        """As a person would: a program may throw away what is typed ahead."""
+        for stroke in strokes:
+            if not self._waiter.soon_waits():
+                self._waiter.wait(lambda: Match.WHOLE)
+            self._listener.terminal.stop_echo()
+            self._listener.run.begin_step()
+            self._listener.send(stroke)
 
     def _reply(self) -> bytes:
         return self._echo.removed_from(self._listener.output)

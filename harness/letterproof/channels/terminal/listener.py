@@ -25,10 +25,14 @@ class Listener:
         run = self.run
         if has_ended and not run.ending:
             run.collect()
-        room = run.limits.output - run.printed
-        self.output += printed[: max(room, 0)]
-        run.printed += len(printed)
-        if len(printed) > room:
+        self.output += printed[: max(run.limits.output - run.printed, 0)]
+        self.count(len(printed))
+
+    def count(self, size: int) -> None:
+        """Hold so much more output against the program's limits."""
+        run = self.run
+        run.printed += size
+        if run.printed > run.limits.output:
             run.stop(Ending.OUTPUT_LIMIT)
             run.ending = Ending.OUTPUT_LIMIT  # even if it had ended by itself
         run.enforce_limits()

@@ -31,13 +31,15 @@ _OUTPUT_OR_NONE = [re.compile(rb".+", re.DOTALL), pexpect.TIMEOUT, pexpect.EOF]
 
 
 @contextmanager
-def start_portably(host: Host, program: Program) -> Iterator[tuple[Terminal, Run]]:
+def start_portably(
+    host: Host, program: Program, as_for_a_person: bool
+) -> Iterator[tuple[Terminal, Run]]:
     """Start a program on a terminal that pexpect drives."""
     if host.is_confined:  # only the sandbox's own keeper may start a program in it
         master, slave = os.openpty()
         with (
             open(master, "rb", 0),
-            PortableTerminal(fdspawn(master), slave) as terminal,
+            PortableTerminal(fdspawn(master), slave, as_for_a_person) as terminal,
             host.start(program, (slave,) * 3) as run,
         ):
             yield terminal, run
@@ -45,7 +47,7 @@ def start_portably(host: Host, program: Program) -> Iterator[tuple[Terminal, Run
     leader = _Leader()
     with (
         closing(host.new_keeper(program.limits, leader)) as keeper,
-        PortableTerminal(leader.child, leader.open_terminal()) as terminal,
+        PortableTerminal(leader.child, leader.open_terminal(), as_for_a_person) as terminal,
         host.start(program, (terminal.slave,) * 3, keeper) as run,
     ):
         yield terminal, run
@@ -54,8 +56,8 @@ def start_portably(host: Host, program: Program) -> Iterator[tuple[Terminal, Run
 class PortableTerminal(Terminal):
     """It uses select throughout, as pexpect does: macOS cannot poll a terminal."""
 
-    def __init__(self, child: Any, slave: int) -> None:
-        super().__init__((os.dup(child.child_fd), slave))
+    def __init__(self, child: Any, slave: int, as_for_a_person: bool = False) -> None:
+        super().__init__((os.dup(child.child_fd), slave), as_for_a_person)
         self._child = child
         child.delaybeforesend = child.delayafterread = None
         child.maxread = 8192

@@ -17,12 +17,16 @@ _OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
 
 
 class Terminal:
-    def __init__(self, ends: tuple[int, int] | None = None) -> None:
+    """`as_for_a_person` leaves it echoing, and returning to the margin at each newline."""
+
+    def __init__(self, ends: tuple[int, int] | None = None, as_for_a_person: bool = False) -> None:
         self.master, self.slave = ends or os.openpty()
-        modes = termios.tcgetattr(self.slave)
-        modes[_OUTPUT_FLAGS] &= ~termios.OPOST
-        modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
-        termios.tcsetattr(self.slave, termios.TCSANOW, modes)
+        self._may_echo = as_for_a_person
+        if not as_for_a_person:
+            modes = termios.tcgetattr(self.slave)
+            modes[_OUTPUT_FLAGS] &= ~termios.OPOST
+            modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
+            termios.tcsetattr(self.slave, termios.TCSANOW, modes)
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, _SIZE)
         self.device = os.fstat(self.slave).st_rdev
         os.set_blocking(self.master, False)
@@ -61,11 +65,7 @@ class Terminal:
 
     def keystrokes(self, typed: Input) -> tuple[bytes, ...]:
         """What to send. A program that edits the line itself gets the text and Enter apart."""
-        modes = termios.tcgetattr(self.slave)
-        flags = modes[_LOCAL_FLAGS]
-        if flags & (termios.ECHO | termios.ECHONL):
-            modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
-            termios.tcsetattr(self.slave, termios.TCSANOW, modes)
+        flags = self.stop_echo()
         if not isinstance(typed, bytes):
             return (_END_OF_INPUT,)
         if not flags & termios.ICANON:
@@ -73,6 +73,24 @@ class Terminal:
         if flags & termios.IEXTEN and _CONTROL.search(typed):
             typed = _CONTROL.sub(lambda match: _QUOTE_NEXT + match[0], typed)
         return (typed + b"\n",)
+
+    def stop_echo(self) -> int:
+        """The program may have turned it on. Returns the terminal's local flags."""
+        modes = termios.tcgetattr(self.slave)
+        flags: int = modes[_LOCAL_FLAGS]
+        if flags & (termios.ECHO | termios.ECHONL) and not self._may_echo:
+            modes[_LOCAL_FLAGS] &= ~(termios.ECHO | termios.ECHONL)
+            termios.tcsetattr(self.slave, termios.TCSANOW, modes)
+        return flags
+
+    def reads_keys(self) -> bool:
+        """Whether the program gets each key at once, not a line at a time."""
+        return not termios.tcgetattr(self.slave)[_LOCAL_FLAGS] & termios.ICANON
+
+    def reads_time_out(self) -> bool:
+        """Whether a read gives up after a while with no key."""
+        waits = termios.tcgetattr(self.slave)[_KEYS][termios.VTIME]
+        return bool(waits) and not self.reads_wait_for_a_key()
 
     def reads_wait_for_a_key(self) -> bool:
         modes = termios.tcgetattr(self.slave)

@@ -101,6 +101,8 @@ def _spans(turn: Turn) -> Line:
             return [("typed", text) if text else ("faint", "(Enter)"), ("", "\n")]
         case "eof":
             return [("typed", "(Ctrl-D)"), ("", "\n")]
+        case "keys":
+            return [("faint", "(press "), ("typed", inert(turn.text)), ("faint", ")"), ("", "\n")]
         case "piped":
             return [("typed", text)]
         case "pattern":

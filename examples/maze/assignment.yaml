@@ -1,0 +1,2 @@
+name: Maze
+reference: python3 maze.py

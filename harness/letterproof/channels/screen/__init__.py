@@ -1,0 +1,1 @@
+"""Full-screen programs, judged by what a person sees."""

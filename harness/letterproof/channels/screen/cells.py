@@ -1,0 +1,118 @@
+"""A screen's rows as cells, and the colours of those cells."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+LINES, COLUMNS = 24, 80
+COLOUR_NAMES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+
+_COLOUR = rf"(?:bright-)?(?:{'|'.join(COLOUR_NAMES)})|#[0-9a-f]{{6}}"
+_RUN = re.compile(
+    r"(\d\d?):(\d\d?)(?:-(\d\d?))?(?= )( bold)?( underlined)?( reverse)?"
+    rf"(?: ({_COLOUR}))?(?: on ({_COLOUR}))?"
+)
+
+Cell = tuple[int, int]  # line and column, from 1
+
+
+class Look(NamedTuple):
+    """A terminal is taken to be white on black, so reverse video is black on white."""
+
+    ink: str = "white"
+    paper: str = "black"
+    bold: bool = False
+    underlined: bool = False
+
+    def __str__(self) -> str:
+        words = ["bold"] * self.bold + ["underlined"] * self.underlined
+        words += [self.ink] * (self.ink != "white") + ["on", self.paper] * (self.paper != "black")
+        return " ".join(words) or "plain"
+
+    def reversed(self) -> "Look":
+        """In reverse video."""
+        return self._replace(ink=self.paper, paper=self.ink)
+
+    def of_a_blank(self) -> "Look":
+        """As much of it as shows where there is no character."""
+        return Look(self.ink if self.underlined else "white", self.paper, False, self.underlined)
+
+
+Colours = Mapping[Cell, Look]  # of the cells that are not plain
+
+
+@lru_cache(maxsize=4096)
+def width(character: str) -> int:
+    """How many cells it fills. Negative for a control character."""
+    from wcwidth import wcwidth  # slow to import
+
+    return int(wcwidth(character))
+
+
+def cells_of(row: str) -> list[str]:
+    """One for each column. The second half of a wide character is empty."""
+    cells: list[str] = []
+    for character in row:
+        if cells and not width(character):
+            cells[-1 if cells[-1] else -2] += character
+        else:
+            cells += [character, ""][: max(width(character), 1)]
+    return cells
+
+
+def grid_of(screen: str) -> dict[Cell, str]:
+    """The cells that are not blank."""
+    return {
+        (line, column): text
+        for line, row in enumerate(screen.split("\n"), 1)
+        for column, text in enumerate(cells_of(row), 1)
+        if text != " "
+    }
+
+
+def trimmed(screen: str) -> str:
+    """Less trailing blanks and blank last rows."""
+    return "\n".join(row.rstrip(" ") for row in screen.split("\n")).rstrip("\n")
+
+
+def spelled_colours(colours: Colours) -> bytes:
+    """A line such as `3:5-8 bold red on blue` for each run of like cells."""
+    return "\n".join(_runs(colours)).encode()
+
+
+def _runs(colours: Colours) -> Iterator[str]:
+    for line in sorted({line for line, _ in colours}):
+        looks = [(column, colours.get((line, column))) for column in range(1, COLUMNS + 1)]
+        for look, run in groupby(looks, key=lambda pair: pair[1]):
+            first, *rest = (column for column, _ in run)
+            if look:
+                yield f"{line}:{first}{f'-{rest[-1]}' if rest else ''} {look}"
+
+
+def read_colours(text: bytes) -> Colours:
+    """The reverse of `spelled_colours`. Raises ValueError with the run that is not understood."""
+    colours = {}
+    for run in filter(None, text.decode(errors="replace").split("\n")):
+        if not (match := _RUN.fullmatch(" ".join(run.lower().split()))):
+            raise ValueError(run)
+        line, first, last = int(match[1]), int(match[2]), int(match[3] or match[2])
+        if not (1 <= line <= LINES and 1 <= first <= last <= COLUMNS):
+            raise ValueError(run)
+        look = Look(match[7] or "white", match[8] or "black", bool(match[4]), bool(match[5]))
+        look = look.reversed() if match[6] else look
+        colours |= {(line, column): look for column in range(first, last + 1)}
+    return colours
+
+
+def first_other_colour(
+    screen: str, expected: bytes, actual: bytes
+) -> tuple[Cell, Look, Look] | None:
+    """The first cell of this screen that looks otherwise, with both of its looks."""
+    wanted, found, grid = read_colours(expected), read_colours(actual), grid_of(screen)
+    for cell in sorted({*wanted, *found}):
+        one, other = wanted.get(cell, Look()), found.get(cell, Look())
+        if one != other if cell in grid else one.of_a_blank() != other.of_a_blank():
+            return cell, one, other
+    return None
