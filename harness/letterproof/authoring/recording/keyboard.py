@@ -5,6 +5,7 @@ import termios
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from letterproof.channels.screen.cells import COLOUR_NAMES, Look, cells_of, read_colours
 from letterproof.channels.screen.recording import Prompt, ScreenRecording
@@ -51,7 +52,7 @@ class Keyboard:
         return printed.replace(b"\r\n", b"\n").removeprefix(self._echo)
 
     def _set_mode(self, reads_keys: bool) -> None:
-        modes = [*self._modes[: tty.CC], list(self._modes[tty.CC])]
+        modes: list[Any] = [*self._modes[: tty.CC], list(self._modes[tty.CC])]
         if reads_keys:
             modes[_INPUT_FLAGS] &= ~termios.IXON
             modes[_LOCAL_FLAGS] &= ~(termios.ICANON | termios.ECHO | termios.IEXTEN)

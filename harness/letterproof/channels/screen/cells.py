@@ -93,7 +93,7 @@ def _runs(colours: Colours) -> Iterator[str]:
 
 def read_colours(text: bytes) -> Colours:
     """The reverse of `spelled_colours`. Raises ValueError with the run that is not understood."""
-    colours = {}
+    colours: dict[Cell, Look] = {}
     for run in filter(None, text.decode(errors="replace").split("\n")):
         if not (match := _RUN.fullmatch(" ".join(run.lower().split()))):
             raise ValueError(run)
