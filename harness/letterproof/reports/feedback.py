@@ -22,12 +22,9 @@ def for_student(result: Result) -> Result:
     if not hidden:
         return result
     names = {name: f"Hidden case {number}" for number, name in enumerate(hidden, 1)}
-    timed_out = any(case.hidden and case.verdict is Verdict.TIMEOUT for case in result.cases)
 
     def shown(case: CaseResult) -> CaseResult:
-        if case.hidden:
-            return _redacted(case, names[case.name])
-        return _without_cause(case) if timed_out else case
+        return _redacted(case, names[case.name]) if case.hidden else case
 
     programs = (
         _without_hidden_slips(replace(each, cases=tuple(map(shown, each.cases))), set(names))
@@ -55,12 +52,6 @@ def without_hidden(result: Result) -> Result:
         for program in result.programs
     )
     return replace(result, programs=tuple(programs))
-
-
-def _without_cause(case: CaseResult) -> CaseResult:
-    """The reason for skipping a case would say how the hidden ones failed."""
-    was_cut_off = case.graded and case.verdict is Verdict.SKIPPED
-    return replace(case, reason="Not run after earlier failures.") if was_cut_off else case
 
 
 def _redacted(case: CaseResult, name: str) -> CaseResult:

@@ -1,5 +1,6 @@
 """Playing and judging a program's cases."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 from letterproof.judge.causes import with_causes
@@ -70,14 +71,18 @@ def run_cases(
 ) -> Iterator[CaseResult]:
     """The reference is held to every case, and is forgiven nothing."""
     leniency = () if is_reference else suite.assignment.leniency
-    timeouts = 0
+    group_of = {name: group for group, names in suite.groups for name in names}
+    timeouts: Counter[object] = Counter()
     for transcript in suite.transcripts:
+        # Slow cases must not cost another group's points. And exports leave out the hidden
+        # cases or play them last, which must change no verdict.
+        batch = group_of.get(transcript.name), transcript.hidden
         if not transcript.graded and not is_reference:
             yield case_result(transcript, Verdict.SKIPPED, "Holds for the reference only.")
-        elif timeouts >= program.limits.timeouts:
-            reason = f"Not run after {counted(timeouts, 'timeout')}."
+        elif timeouts[batch] >= program.limits.timeouts:
+            reason = f"Not run after {counted(timeouts[batch], 'timeout')}."
             yield case_result(transcript, Verdict.SKIPPED, reason)
         else:
             result = run_case(runner, program, transcript, leniency, suite.assignment.provide)
-            timeouts += result.verdict is Verdict.TIMEOUT
+            timeouts[batch] += result.verdict is Verdict.TIMEOUT
             yield result
