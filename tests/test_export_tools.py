@@ -85,3 +85,13 @@ def test_an_unknown_tool_is_refused_until_a_package_is_named_and_must_then_arriv
     done, asked = set_up(brings=ALWAYS)
     assert asked == ALWAYS | {"rare"}
     assert (done.returncode, done.stderr) == (1, "error: rare-cc is not installed\n")
+
+
+@pytest.mark.parametrize("has_library", [False, True])
+def test_setup_gets_the_sanitizer_library_only_if_clang_lacks_it(has_library):
+    assert export("clang lab.c -o lab\nrules: [no-memory-errors]").returncode == 0
+    stand_in = "#!/bin/sh\n" + "grep -q libclang-rt-dev asked\n" * (not has_library)
+    write("bin/clang", stand_in).chmod(0o755)
+    done, last_asked = set_up(brings=ALWAYS | {"llvm-symbolizer"})
+    assert done.returncode == 0, done.stderr
+    assert last_asked == (ALWAYS | {"llvm"} if has_library else {"libclang-rt-dev"})

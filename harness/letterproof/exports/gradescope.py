@@ -62,6 +62,8 @@ def _setup_script(assignment: Assignment, packages: Sequence[str]) -> File:
         )
     pairs = " ".join(f"{tool}:{package or ''}" for tool, package in tools.items())
     wanted = " ".join(sorted({*packages, *filter(None, libraries.values())}))
-    lines = f"tools={shlex.quote(pairs)}\npackages={shlex.quote(wanted)}\n"
+    sanitizers = {f"{tool}:{name}" for each in needs for tool, name in each.sanitizers.items()}
+    stated = {"tools": pairs, "packages": wanted, "sanitizers": " ".join(sorted(sanitizers))}
+    lines = "".join(f"{name}={shlex.quote(words)}\n" for name, words in stated.items())
     setup = script("setup.sh")
     return replace(setup, content=setup.content.replace(b"#needs\n", encode(lines)))

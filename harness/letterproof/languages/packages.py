@@ -9,6 +9,7 @@ from shutil import which
 from letterproof.languages.machine import PACKAGES, TRIALS
 from letterproof.languages.projects import PROJECT_FILES, project_builds
 from letterproof.model.assignment import Assignment
+from letterproof.model.rubric import RuleKind
 from letterproof.model.text import decode
 
 _PACKAGE_OF_TOOL = {
@@ -16,6 +17,7 @@ _PACKAGE_OF_TOOL = {
     **{name: name for name in ("bison", "flex", "pkg-config", "ruby", "valgrind")},
     **dict.fromkeys(("ar", "as", "ld", "ranlib", "strip"), "binutils"),
     "jar": PACKAGES["javac"], "php": "php-cli", "python": "python-is-python3",
+    "llvm-symbolizer": "llvm",
 }  # fmt: skip
 _PACKAGE_OF_LIBRARY = {
     **dict.fromkeys(("c", "m", "dl", "pthread", "rt", "util"), "libc6-dev"),
@@ -40,6 +42,8 @@ _COMMAND_START = re.compile(
     r"(?:(?:\S*env|exec|then|do|\w+=\S*) +)*([\w/][\w./+-]*)(?![\w./+-]| *[:?+]?=|:)"
 )
 _LIBRARY = re.compile(r"(?:(?<![\w-])-l|(?i:find_package) *\()([\w+]{2,}|[cmz]\b)")
+# gcc depends on its sanitizers. clang at most recommends them, and what reads their line numbers.
+_CLANG = re.compile(r"clang(?:\+\+)?((?:-\d+)?)")
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin")
 
 
@@ -49,6 +53,7 @@ class Needs:
 
     tools: dict[str, str | None]
     libraries: dict[str, str | None]
+    sanitizers: dict[str, str]  # by compiler, each to be installed only if that one lacks it
 
 
 def needs_of(assignment: Assignment) -> Needs:
@@ -71,9 +76,17 @@ def needs_of(assignment: Assignment) -> Needs:
         possible = [*assignment.submit, *assignment.provide, *PROJECT_FILES * may_be_any_language]
         tools.update(tool for tool, _ in project_builds(possible))
     libraries = {name.lower() for name in _LIBRARY.findall(text)} - {"threads"}
+    sanitizers = {}
+    if "-fsanitize" in text or any(r.kind is RuleKind.NO_MEMORY_ERRORS for r in assignment.rules):
+        sanitizers = {
+            f"clang{found[1]}": f"libclang-rt{found[1]}-dev"
+            for found in filter(None, map(_CLANG.fullmatch, sorted(tools)))
+        }
+        tools.update(["llvm-symbolizer"] * bool(sanitizers))
     return Needs(
         {tool: _PACKAGE_OF_TOOL.get(tool) for tool in sorted(tools - _ON_EVERY_SYSTEM)},
         {f"-l{name}": _PACKAGE_OF_LIBRARY.get(name) for name in sorted(libraries)},
+        sanitizers,
     )
 
 

@@ -20,3 +20,13 @@ fi
 for pair in $tools; do
     command -v "${pair%:*}" >/dev/null || { echo "error: ${pair%:*} is not installed" >&2; exit 1; }
 done
+# Tried first, since on older systems the compiler brings the library and there is no such package.
+can_sanitize() {
+    echo 'int main(void) { return 0; }' | "$1" -fsanitize=address -xc - -o /dev/null
+}
+for pair in $sanitizers; do
+    can_sanitize "${pair%:*}" 2>/dev/null && continue
+    apt-get update
+    DEBIAN_FRONTEND=noninteractive apt-get install -y "${pair##*:}"
+    can_sanitize "${pair%:*}" || { echo "error: ${pair%:*} has no sanitizer library" >&2; exit 1; }
+done
