@@ -20,11 +20,12 @@ from letterproof.languages.commands import own_command
 from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import encoded_like, read_text, shown, write_whole
+from letterproof.model.ledger import exact
 from letterproof.model.text import decode
 from letterproof.notation.nodes import LARGEST_FILE
 from letterproof.runner.cases import require_one_program
 from letterproof.sandbox.folder import empty
-from letterproof.suite.assignments import FILE_NAMES
+from letterproof.suite.assignments import FILE_NAMES, settings_file_in, settings_yaml
 from letterproof.suite.discovery import assignment_file, load_suite
 from letterproof.suite.editing import without_transcripts
 
@@ -41,6 +42,7 @@ def adopt_suite(folder: Path, source: Suite, command: Command, sample: Path | No
     """With a command or a sample, the cases are recorded again from that."""
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{shown(folder)} is not an empty folder", "Name a new folder.")
+    source = _seen_from_the_top(source)
     if sample:
         require_one_program(source)
         settings = replace(source.assignment, sample=Path(os.path.abspath(sample)), reference=())
@@ -55,8 +57,18 @@ def adopt_suite(folder: Path, source: Suite, command: Command, sample: Path | No
         raise
 
 
+def _seen_from_the_top(source: Suite) -> Suite:
+    """Groups name their cases from the assignment's folder, so the copy must keep those names."""
+    if not source.assignment.groups:
+        return source
+    cases = tuple(replace(case, file=source.file_of(case)) for case in source.transcripts)
+    return replace(source, transcripts=cases, folder=source.assignment.folder)
+
+
 def _adopted(folder: Path, source: Suite, command: Command, found: Sequence[Change]) -> Adoption:
     _copy(source, folder)
+    if not source.assignment.parts:
+        _stand_alone(source, folder)
     for program in source.assignment.programs:
         _give_program(
             folder / program.folder.relative_to(source.assignment.folder), program, command
@@ -87,6 +99,31 @@ def _copy(source: Suite, folder: Path) -> None:
             path = folder / program.folder.relative_to(whole.folder) / name
             write_whole(path, file.content)
             path.chmod(0o755 if file.executable else 0o644)
+
+
+def _stand_alone(source: Suite, folder: Path) -> None:
+    """A part needs what it inherited, and some of the groups cannot keep the others' points."""
+    own = source.assignment
+    files = {case.file for case in source.transcripts if case.graded}
+    groups = tuple(group.within(files) for group in own.groups)
+    if not own.is_part and groups == own.groups:
+        return
+    groups = tuple(group for group in groups if group.patterns)
+    points = exact(sum(group.points for group in groups)) if groups else own.points
+    settings = settings_yaml(_with_deductions_in_reach(replace(own, groups=groups, points=points)))
+    write_whole(settings_file_in(folder) or folder / FILE_NAMES[0], settings)
+
+
+def _with_deductions_in_reach(own: Assignment) -> Assignment:
+    most = own.max_score
+    return replace(
+        own,
+        rules=tuple(
+            replace(r, deduction=r.deduction and min(r.deduction, most)) for r in own.rules
+        ),
+        misnamed=own.misnamed and min(own.misnamed, most),
+        leniency=tuple(replace(a, deduction=min(a.deduction, most)) for a in own.leniency),
+    )
 
 
 def _give_program(folder: Path, program: Assignment, command: Command) -> None:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from letterproof.channels.pipe import PIPE, PipeStep
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import InputError
-from letterproof.model.files import read_bytes, shown, write_whole
+from letterproof.model.files import encoding_of, read_bytes, shown, write_whole
 from letterproof.model.text import counted, natural_key, spell_raw_bytes
 from letterproof.model.transcript import Transcript
 from letterproof.notation.nodes import LARGEST_FILE
@@ -31,7 +32,9 @@ class Imported:
     advice: list[str]
 
 
-def import_pairs(source: Path, out: Path) -> Imported:
+def import_pairs(source: Path, out: Path, *, from_windows: bool = False) -> Imported:
+    """Byte for byte, unless the files are said to come from Windows."""
+    unconverted: dict[Path, bytes] = {}
     files, left_out, largest_answer = {}, [], 0
     sources: dict[Path, bytes] = {}
     for name, found in _candidates(source).items():
@@ -41,15 +44,14 @@ def import_pairs(source: Path, out: Path) -> Imported:
             continue
         if len(found) == 3:
             left_out.append(f"{shown(found['.out'])} gives way to {answer.name}")
-        printed = read_bytes(answer, LARGEST_FILE)
-        step = PipeStep(typed := read_bytes(found[".in"], LARGEST_FILE), printed)
-        try:
-            content = file_yaml([Transcript(spell_raw_bytes(name), (step,), channel=PIPE.name)])
-        except InputError as error:
-            problem = f"{shown(answer)}: {error.problem}"
-            raise InputError(problem, "Move that pair away, or shorten it.") from None
+        typed, printed = read_bytes(found[".in"], LARGEST_FILE), read_bytes(answer, LARGEST_FILE)
         usable = is_transcript_name(f"{Path(name).name}.yaml")
-        files[out / f"{name}{'' if usable else '-case'}.yaml"] = content
+        path = out / f"{name}{'' if usable else '-case'}.yaml"
+        if from_windows:
+            if path.exists():
+                unconverted[path] = _case_file(name, typed, printed, answer)
+            typed, printed = _as_on_unix(typed), _as_on_unix(printed)
+        files[path] = _case_file(name, typed, printed, answer)
         largest_answer = max(largest_answer, len(printed))
         sources |= {found[".in"]: typed, answer: printed}
     if not files:
@@ -58,7 +60,7 @@ def import_pairs(source: Path, out: Path) -> Imported:
             "\n".join([*left_out[:10], "Name the folder that holds the pairs."]),
         )
     for path, content in files.items():
-        if path.exists() and path.read_bytes() != content:
+        if path.exists() and path.read_bytes() not in (content, unconverted.get(path)):
             raise InputError(f"{shown(path)} exists", "Remove it, or name another --out.")
     for path, content in files.items():
         write_whole(path, content)
@@ -66,15 +68,30 @@ def import_pairs(source: Path, out: Path) -> Imported:
     return Imported(len(files), left_out, list(filter(None, advice)))
 
 
+def _case_file(name: str, typed: bytes, printed: bytes, answer: Path) -> bytes:
+    case = Transcript(spell_raw_bytes(name), (PipeStep(typed, printed),), channel=PIPE.name)
+    try:
+        return file_yaml([case])
+    except InputError as error:
+        problem = f"{shown(answer)}: {error.problem}"
+        raise InputError(problem, "Move that pair away, or shorten it.") from None
+
+
+def _as_on_unix(content: bytes) -> bytes:
+    with suppress(UnicodeDecodeError):  # a code page's bytes stay as they are
+        content = content.decode(encoding_of(content)).encode()
+    return content.replace(b"\r\n", b"\n")
+
+
 def _windows_warnings(sources: Mapping[Path, bytes]) -> Iterator[str]:
-    """The files are not converted, since such bytes may be what the exercise is about."""
+    """The files are not converted unasked, since such bytes may be what the exercise is about."""
     for habit, sign in _WINDOWS_HABITS.items():
         if found := [shown(path) for path, content in sources.items() if sign.search(content)]:
             others = f" and {counted(len(found) - 1, 'other file')}" if found[1:] else ""
             yield (
                 f"Found {habit} in {found[0]}{others}. A program is given those bytes, or must"
-                " print them, so a right one may fail. Unless you mean that, convert the files"
-                " (dos2unix) and import them again."
+                " print them, so a right one may fail. Unless you mean that, import them again"
+                " with --from-windows."
             )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from letterproof.model.assignment import Assignment, Command, File, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
-from letterproof.model.rubric import Group, names_file
+from letterproof.model.rubric import Group
 from letterproof.model.transcript import Transcript
 from letterproof.suite.assignments import settings_yaml
 from letterproof.suite.discovery import assignment_file
@@ -69,10 +69,5 @@ def _with_cases_in(program: Assignment, paths: Collection[Path]) -> Assignment:
     files = [os.path.relpath(p, program.folder) for p in paths if p.is_relative_to(program.folder)]
     if not files and not program.groups:
         return replace(program, groups=(Group(program.name, program.points, program.scoring, ()),))
-
-    def kept(patterns: Sequence[str]) -> tuple[str, ...]:
-        # The others would tell of a hidden case by its file's name.
-        return tuple(p for p in patterns if any(names_file(p, file) for file in files))
-
-    groups = (replace(group, patterns=kept(group.patterns)) for group in program.groups)
-    return replace(program, groups=tuple(groups))
+    # The other patterns would tell of a hidden case by its file's name.
+    return replace(program, groups=tuple(group.within(files) for group in program.groups))

@@ -1,6 +1,7 @@
 """What an assignment's points are given and taken for."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -42,6 +43,11 @@ class Group:
     def holds(self, file: str) -> bool:
         """Whether the cases of this file, named from the assignment's folder, are in the group."""
         return any(names_file(pattern, file) for pattern in self.patterns)
+
+    def within(self, files: Collection[str]) -> "Group":
+        """With only the patterns that name one of these files."""
+        kept = (p for p in self.patterns if any(names_file(p, file) for file in files))
+        return replace(self, patterns=tuple(kept))
 
 
 def names_file(pattern: str, file: str) -> bool:
