@@ -9,6 +9,7 @@ from letterproof.model.cause import Cause
 from letterproof.model.results import CaseResult, Difference, Result, Verdict
 from letterproof.model.text import shorten
 from letterproof.reports.excerpt import comparison
+from letterproof.reports.readers import STAFF
 from letterproof.reports.styled import Line
 
 _NEARLY_ALL = 0.8
@@ -30,17 +31,26 @@ class Example:
     def excerpt(self) -> list[Line]:
         if not self.difference:
             return []
-        return comparison(self.difference, _EXCERPT_WIDTH, ("expected", "student"))[:_EXCERPT_LINES]
+        return comparison(self.difference, _EXCERPT_WIDTH, ("expected", STAFF.label))[
+            :_EXCERPT_LINES
+        ]
 
 
 @dataclass(slots=True)
 class Group:
     number: int
+    id: str
     title: str
     detail: str
     case: str
     excerpt: list[Line]
     students: int = 0
+
+    @property
+    def searched(self) -> str:
+        """What a search finds it by, beside its title."""
+        rows = ("".join(text for _, text in line[1:]) for line in self.excerpt[:2])
+        return " ".join((self.detail, *rows))
 
 
 @dataclass
@@ -78,15 +88,15 @@ class ClassGroups:
         self._groups: dict[str, Group] = {}
         self._cases: dict[str, CaseTally] = {}
 
-    def join_groups(self, result: Result) -> tuple[int, ...]:
-        """The numbers of the groups that this student is in."""
+    def join_groups(self, result: Result) -> dict[int, str]:
+        """The numbers of the groups that this student is in, each with their own title for it."""
         found = dict(examples(result))
         for cause, example in found.items():
             if cause.id not in self._groups:
                 shown = example.title, example.detail, example.case, example.excerpt()
-                self._groups[cause.id] = Group(len(self._groups), *shown)
+                self._groups[cause.id] = Group(len(self._groups), cause.id, *shown)
             self._groups[cause.id].students += 1
-        return tuple(self._groups[cause.id].number for cause in found)
+        return {self._groups[cause.id].number: example.title for cause, example in found.items()}
 
     def count_cases(self, result: Result) -> int:
         """A bit for each case that this student fails, by its number."""
@@ -137,7 +147,7 @@ def examples(result: Result) -> Iterator[tuple[Cause, Example]]:
             yield cause, _example(cases[cause], cases[cause].causes.index(cause))
         elif cause.kind == "rule":
             title = f"The rule {cause.expected} is broken."
-            yield cause, Example(title, _sample(messages[cause.expected]))
+            yield cause, Example(title, _sample(STAFF.told(messages[cause.expected])))
         elif cause.kind == "build":
             yield (
                 cause,
@@ -157,7 +167,7 @@ def _sample(text: str) -> str:
 
 def _example(case: CaseResult, which: int = 0) -> Example:
     hints = [hint for hint in case.hints if not hint.only_points]  # a line is one student's
-    hint = hints[which].text if hints[which:] else ""
+    hint = STAFF.told(hints[which].text) if hints[which:] else ""
     reason = shorten(case.reason, _LONGEST_TEXT)
     if case.verdict is Verdict.WRONG_OUTPUT:
         return Example(shorten(hint, _LONGEST_TEXT) or reason, "", case.name, case.difference)

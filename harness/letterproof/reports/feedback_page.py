@@ -11,7 +11,7 @@ from letterproof.reports.feedback import for_student, without_hidden
 from letterproof.reports.findings import all_notes
 from letterproof.reports.listings import Source, listing_of, listings, notes_of
 from letterproof.reports.staff_remarks import mending_diff
-from letterproof.reports.views import STUDENT, ledger_rows, sections
+from letterproof.reports.views import STUDENT, ledger_rows, sections, verdict_mark
 
 _OUTCOMES = {Verdict.PASS: "passed", Verdict.ERROR: "could not be judged"}
 
@@ -29,6 +29,7 @@ def feedback_page(
         name=assignment_name,
         grade=replace(grade, result=result),
         reader=STUDENT,
+        verdict=verdict_mark(grade),
         ledger=ledger_rows(result),
         notes=all_notes(replace(result, staff_note="")),
         hidden=_hidden_outcomes(redacted),

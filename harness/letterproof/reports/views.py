@@ -13,27 +13,26 @@ from letterproof.model.results import (
     Verdict,
     by_cause,
 )
+from letterproof.model.roster import Grade
 from letterproof.model.text import shorten
 from letterproof.reports import findings
 from letterproof.reports.excerpt import LINES_BEFORE, comparison, legend
 from letterproof.reports.fix import diff, mends
 from letterproof.reports.ledger import amount, item_note, shown_items
 from letterproof.reports.listings import Listing, listing_of
+from letterproof.reports.readers import STAFF as STAFF
+from letterproof.reports.readers import STUDENT as STUDENT
+from letterproof.reports.readers import Reader
 from letterproof.reports.styled import Line
 
 _WIDTH = 160  # a page wraps its lines, so few need be cut
 
 
-@dataclass(frozen=True)
-class Reader:
-    """How a page names the author of the program."""
-
-    label: str  # of the row that the program printed
-    whose: str
-
-
-STUDENT = Reader("you", "Your")
-STAFF = Reader("printed", "The")
+@dataclass(frozen=True, slots=True)
+class Mark:
+    name: str
+    label: str
+    style: str
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class Sentence:
     text: str
     link: str = ""  # the anchor of the source line that it is about
     code: Sequence[Line] = ()
+    hint: Hint | None = None  # for a page that shows more of the code
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,21 @@ class Section:
     more: Sequence[str] = ()  # a case for each further difference
 
 
-def ledger_rows(result: Result) -> list[LedgerRow]:
+def verdict_mark(grade: Grade) -> Mark:
+    """A pass is green only if lateness or an adjustment has not taken from it."""
+    verdict, score = grade.result.verdict.value, grade.result.score or 0
+    if grade.result.passed and score < (grade.on_time_score or 0):
+        return Mark(verdict, "cases pass", "faint")
+    return Mark(verdict, verdict, verdict)
+
+
+def ledger_rows(result: Result, reader: Reader = STUDENT) -> list[LedgerRow]:
     """One for each item of the score."""
     return [
         LedgerRow(
             item.name,
             amount(item),
-            item_note(item),
+            reader.told(item_note(item)),
             "warn" if item.is_unmarked else "bad" if item.points < item.max_points else "",
         )
         for item in shown_items(result)
@@ -91,7 +99,7 @@ def ledger_rows(result: Result) -> list[LedgerRow]:
 
 def sections(result: Result, reader: Reader, listings: Sequence[Listing] = ()) -> list[Section]:
     """Each mistake once, part by part. Sentences link to the lines of these listings."""
-    found = [Section("", _rules(result.own_rules))]
+    found = [Section("", _rules(result.own_rules, reader))]
     found += [_section(program, reader, listings) for program in result.programs]
     return [section for section in found if section.failures]
 
@@ -113,9 +121,9 @@ def _section(program: ProgramResult, reader: Reader, listings: Sequence[Listing]
         )
         for mend in mends(program)
     ]
-    built = _build(program.build, listings, program.part)
+    built = _build(program.build, reader, listings, program.part)
     more = [shorten(group[0].name, 200) for group in failed[most:]]
-    return Section(program.part, [*built, *_rules(program.rules), *cases], more)
+    return Section(program.part, [*built, *_rules(program.rules, reader), *cases], more)
 
 
 def failure(
@@ -131,7 +139,7 @@ def failure(
     if case.difference and findings.is_compared(case):
         compared = comparison(case.difference, _WIDTH, ("expected", reader.label), caret=False)
     sentences = [Sentence(reason)] if (reason := findings.reason_worth_saying(case)) else []
-    sentences += [_sentence(hint, listings, part) for hint in case.hints]
+    sentences += [_sentence(hint, reader, listings, part) for hint in case.hints]
     shown = Failure(
         *("Fail", "fail", shorten(case.name, 200)),
         dialogue=dialogue,
@@ -149,10 +157,11 @@ def failure(
     return replace(shown, label="Forgiven", style="warn") if case.forgiven else shown
 
 
-def _sentence(hint: Hint, listings: Sequence[Listing], part: str) -> Sentence:
+def _sentence(hint: Hint, reader: Reader, listings: Sequence[Listing], part: str) -> Sentence:
     listing = listing_of(listings, hint.file, hint.line, part)
     code = [[("faint", f"{n} "), ("", text.strip())] for n, text in hint.code if n == hint.line]
-    return Sentence(hint.text, f"{listing.anchor}-{hint.line}" if listing else "", code)
+    link = f"{listing.anchor}-{hint.line}" if listing else ""
+    return Sentence(reader.told(hint.text), link, code, hint)
 
 
 def _unindented(lines: Sequence[Line]) -> list[Line]:
@@ -160,26 +169,28 @@ def _unindented(lines: Sequence[Line]) -> list[Line]:
     return [[(style, text.removeprefix("    ")), *rest] for (style, text), *rest in lines]
 
 
-def _rules(rules: Sequence[RuleResult]) -> list[Failure]:
+def _rules(rules: Sequence[RuleResult], reader: Reader) -> list[Failure]:
     return [
         Failure(
             *(("Fail", "fail") if rule.checked else ("Error", "error")),
             title=f"The rule {rule.rule}",
-            sentences=[Sentence(rule.message)],
+            sentences=[Sentence(reader.told(rule.message))],
         )
         for rule in rules
         if not rule.ok
     ]
 
 
-def _build(build: Build | None, listings: Sequence[Listing], part: str) -> list[Failure]:
+def _build(
+    build: Build | None, reader: Reader, listings: Sequence[Listing], part: str
+) -> list[Failure]:
     if not build or (build.ok and "warning" not in build.log.lower()):
         return []
     log = _unindented(findings.log(build.log))
     if build.ok:
         return [Failure("Warning", "warn", "The compiler warns", log=log)]
     command: Line = [("faint", f"$ {shorten(build.command, 400)}")]
-    said = [_sentence(hint, listings, part) for hint in build.hints]
+    said = [_sentence(hint, reader, listings, part) for hint in build.hints]
     return [
         Failure("Fail", "fail", "The program does not build", sentences=said, log=[command, *log])
     ]

@@ -1,104 +1,173 @@
 "use strict";
 
+// All state is in the address's query, so that Back, a reload and a copied link all keep it.
+
 // Laying out thousands of rows on each keystroke is slow, so they are shown in batches.
 const BATCH = 200;
 const byId = (id) => document.getElementById(id);
-const table = document.querySelector("table");
+const table = byId("class");
+const data = JSON.parse(byId("data").textContent);
+const caseNumbers = new Map(data.cases);
 const collator = new Intl.Collator(undefined, { numeric: true });
-const rows = Array.from(table.tBodies, (element) => {
-  const [student, , , reason] = element.rows[0].cells;
-  const { score, marks, failed, groups } = element.dataset;
+const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", ı: "i", þ: "th" };
+
+/** As one would type it: without accents, capitals or apostrophes of any shape. */
+function plain(text) {
+  return text
+    .replace(/['‘’ʼʻ`´"“”]/g, "")
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/\p{M}/gu, "")
+    .replace(/\p{Pd}/gu, "-")
+    .replace(/[ßæœøłđðıþ]/g, (letter) => PLAIN[letter]);
+}
+
+const rows = Array.from(table.tBodies, (element, number) => {
+  const [student, , verdict, reason] = element.rows[0].cells;
+  const { key, score, marks, failed, groups } = element.dataset;
+  const causes = groups ? groups.split(" ").map((group) => data.causes[group]) : [];
+  const shown = [...student.children, verdict, ...reason.children].map((part) => part.textContent);
   return {
     element,
+    number,
+    key,
     student: student.firstChild.textContent,
     score: score === "" ? -Number.MAX_VALUE : Number(score),
     marks,
     reason: reason.textContent,
     failed: BigInt(failed),
-    groups: groups.split(" "),
-    text: [...student.children, reason].map((part) => part.textContent).join(" ").toLowerCase(),
+    causes: causes.map(([id]) => id),
+    text: plain([...shown, ...causes.flatMap((cause) => cause.slice(1))].join(" ")),
   };
 });
-let isChosen = () => true;
+let state = new URLSearchParams(location.search);
+let reports;
 
-function show(limit = BATCH) {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const matches = rows.filter(
+function matching() {
+  const words = plain(state.get("q") ?? "").split(/\s+/);
+  const [mark, cause, name] = ["show", "cause", "case"].map((key) => state.get(key));
+  const bit = caseNumbers.has(name) ? 1n << BigInt(caseNumbers.get(name)) : 0n;
+  return rows.filter(
     (row) =>
-      row.marks.includes(byId("mark").value) &&
-      isChosen(row) &&
+      (!mark || row.marks.split(" ").includes(mark)) &&
+      (!cause || row.causes.includes(cause)) &&
+      (!name || row.failed & bit) &&
       words.every((word) => row.text.includes(word)),
   );
-  for (const element of [...table.tBodies]) element.remove();
-  table.append(...matches.slice(0, limit).map((row) => row.element));
-  byId("count").textContent = `${matches.length.toLocaleString()} of ${rows.length.toLocaleString()}`;
-  byId("more").hidden = matches.length <= limit;
-  byId("more").textContent = `Show the other ${(matches.length - limit).toLocaleString()}`;
 }
 
-function sort(button) {
-  const heading = button.parentElement;
-  const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  const key = button.dataset.sort;
-  const compare = key === "score" ? (a, b) => a - b : collator.compare;
-  rows.sort((a, b) => sign * compare(a[key], b[key]));
-  show();
-}
-
-function drawReport(number) {
-  const report = Object.assign(document.createElement("pre"), { tabIndex: 0 });
-  for (const line of JSON.parse(byId(`report-${number}`).textContent)) {
-    for (const [className, textContent] of line) {
-      report.append(Object.assign(document.createElement("span"), { className, textContent }));
-    }
-    report.append("\n");
+function sort(matches) {
+  const sign = state.has("down") ? -1 : 1;
+  for (const { parentElement: heading, dataset } of table.querySelectorAll("[data-sort]")) {
+    const key = dataset.sort;
+    heading.removeAttribute("aria-sort");
+    if (key !== state.get("sort")) continue;
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const compare = key === "score" ? (a, b) => a - b : collator.compare;
+    matches.sort((a, b) => sign * compare(a[key], b[key]));
   }
-  return report;
 }
 
-function fold(button) {
-  const student = button.closest("tbody");
-  const detail = student.rows[1];
-  if (!detail.querySelector("pre")) detail.cells[0].append(drawReport(student.dataset.report));
-  detail.hidden = !detail.hidden;
-  button.setAttribute("aria-expanded", String(!detail.hidden));
+function chosen() {
+  if (state.get("case")) return `Fails: ${state.get("case")}`;
+  if (!state.get("cause")) return "";
+  const cause = Object.values(data.causes).find(([id]) => id === state.get("cause"));
+  return cause ? cause[1] : "A cause that nobody has any longer";
 }
 
-function choose(label, test) {
-  isChosen = test;
-  byId("chosen").hidden = !label;
-  byId("chosen").textContent = `${label} ×`;
-  // A filter left over from before would hide some of the students who were asked for.
-  if (label) byId("search").value = byId("mark").value = "";
+function show() {
+  byId("mark").value = state.get("show") ?? "";
+  if (byId("mark").selectedIndex < 0) return change({ show: "" }, "replaceState");
+  if (byId("search").value !== state.get("q")) byId("search").value = state.get("q") ?? "";
+  byId("chosen").hidden = !chosen();
+  byId("chosen").textContent = `${chosen()} ×`;
+  const matches = matching();
+  sort(matches);
+  const shown = state.has("all") ? matches : matches.slice(0, BATCH);
+  table.replaceChildren(table.tHead, ...shown.map((row) => row.element));
+  byId("count").textContent = `${matches.length.toLocaleString()} of ${rows.length.toLocaleString()}`;
+  byId("more").hidden = shown.length === matches.length;
+  byId("more").textContent = `Show the other ${(matches.length - shown.length).toLocaleString()}`;
+  return Promise.all(shown.map(fold));
+}
+
+async function unpack() {
+  const bytes = Uint8Array.from(atob(data.reports), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(stream).text()).split("\n");
+}
+
+async function fold({ element, key, number }) {
+  const isOpen = state.getAll("open").includes(key);
+  element.querySelector(".fold").setAttribute("aria-expanded", isOpen);
+  if (element.rows[1]) element.rows[1].hidden = !isOpen;
+  if (element.rows[1] || !isOpen) return;
+  const cell = Object.assign(element.insertRow(), { className: "detail" }).insertCell();
+  cell.colSpan = 4;
+  // Our templates wrote this HTML, and escaped all that is the student's.
+  cell.innerHTML = JSON.parse((await (reports ??= unpack()))[number]);
+}
+
+function change(values, how = "pushState") {
+  for (const [key, value] of Object.entries({ all: "", ...values })) {
+    if (value) state.set(key, value);
+    else state.delete(key);
+  }
+  history[how](null, "", `?${state}`);
+  return show();
+}
+
+function toggle(button) {
+  const row = rows.find((each) => each.element.contains(button));
+  const open = new Set(state.getAll("open"));
+  if (!open.delete(row.key)) open.add(row.key);
+  state.delete("open");
+  for (const key of open) state.append("open", key);
+  history.replaceState(null, "", `?${state}`);
+  fold(row);
+}
+
+/** A link to some students replaces every filter, which could hide some of them. */
+function follow(link) {
+  history.pushState(null, "", link.search);
+  state = new URLSearchParams(link.search);
   show();
   byId("students").scrollIntoView();
-  byId(label ? "chosen" : "search").focus();
+  byId(chosen() ? "chosen" : "search").focus();
 }
 
-function chooseCase({ textContent, dataset }) {
-  choose(`Fails: ${textContent}`, (row) => (row.failed >> BigInt(dataset.case)) & 1n);
-}
-
-function chooseGroup({ nextElementSibling: title, dataset }) {
-  choose(title.textContent, (row) => row.groups.includes(dataset.group));
-}
-
-function showAll() {
-  show(Infinity);
-  table.tBodies[BATCH].querySelector("button").focus();
-}
-
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-sort]")) sort(target);
-  else if (target.matches(".fold")) fold(target);
-  else if (target.matches("[data-case]")) chooseCase(target);
-  else if (target.matches("[data-group]")) chooseGroup(target);
-  else if (target.id === "chosen") choose("", () => true);
-  else if (target.id === "more") showAll();
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const key = target.dataset.sort;
+  if (target.closest("a")) history.replaceState({ scrollY }, "");
+  if (key) {
+    change({ sort: key, down: state.get("sort") === key && !state.has("down") && "1" });
+    target.focus();
+  } else if (target.matches(".fold")) {
+    toggle(target);
+  } else if (target.matches("a[href^='?']") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    follow(target);
+  } else if (target.id === "chosen") {
+    change({ cause: "", case: "" });
+    byId("search").focus();
+  } else if (target.id === "more") {
+    change({ all: "1" }, "replaceState");
+    table.tBodies[BATCH].querySelector("button").focus();
+  }
 });
-byId("search").addEventListener("input", () => show());
-byId("mark").addEventListener("change", () => show());
-show();
-table.classList.add("ready");
+// One step back for a search, not one for each letter.
+byId("search").addEventListener("input", ({ target }) =>
+  change({ q: target.value }, state.has("q") ? "replaceState" : "pushState"),
+);
+byId("mark").addEventListener("change", ({ target }) => change({ show: target.value }));
+
+async function restore() {
+  state = new URLSearchParams(location.search);
+  const drawn = show();
+  table.classList.add("ready");
+  await drawn;
+  if (history.state) scrollTo(0, history.state.scrollY);
+}
+addEventListener("popstate", restore);
+restore();
