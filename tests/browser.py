@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from support import need
 
@@ -57,6 +58,10 @@ def find(driver, selector):
 def texts(driver, selector):
     script = "return Array.from(document.querySelectorAll(arguments[0]), e => e.textContent)"
     return driver.execute_script(script, selector)
+
+
+def until(driver, condition):
+    return WebDriverWait(driver, 30, 0.02).until(lambda _: condition())
 
 
 def errors(driver):

@@ -9,10 +9,11 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 import letterproof
-from browser import chromium, errors, find, scrolls_sideways, texts, visit
+from browser import chromium, errors, find, scrolls_sideways, texts, until, visit
+from class_page import unfolded
 from letterproof.model.cause import Cause
 from letterproof.model.ledger import Item, ItemKind
 from letterproof.model.results import (
@@ -199,7 +200,7 @@ def page(driver, url):
 def test_the_page_sums_up_the_class(page):
     assert texts(page, "#summary dd") == ["5", "1", "3", "1", "37.2/100", "24.5/100"]
     assert texts(page, ".histogram b") == ["2", "", "", "", "1", "", "", "", "", "", "1"]
-    assert texts(page, "#cases button")[:3] == ["A secret name", "Another secret", "Echoes"]
+    assert texts(page, "#cases a")[:3] == ["A secret name", "Another secret", "Echoes"]
     assert texts(page, "#cases .count")[:3] == ["3 of 4", "3 of 4", "2 of 4"]
     assert "bubblewrap (4 submissions)\nGuards: files, network" in find(page, "#setup").text
     assert "gcc 12" in find(page, "#setup").text
@@ -224,7 +225,7 @@ def test_the_keyboard_sorts_by_number_and_in_natural_order(page):
         ("#mark", "Late", ["=1+1"]),
         ("#mark", "Adjusted", ["s2"]),
         ("#mark", "Error", ["unlucky"]),
-        ("[data-case='0']", Keys.ENTER, ["s2", SPELLED]),
+        ("#cases [href^='?case=Echoes']", Keys.ENTER, ["s2", SPELLED]),
     ],
 )
 def test_filters(page, control, keys, students):
@@ -233,19 +234,25 @@ def test_filters(page, control, keys, students):
     assert texts(page, "#count") == [f"{len(students)} of 5"]
 
 
-def test_a_report_unfolds_as_the_terminal_shows_it_and_stays_text(page, results):
-    assert texts(page, "pre") == []
-    find(page, "tbody:nth-of-type(4) .fold").send_keys(Keys.ENTER)
-    assert find(page, "pre").is_displayed()
-    assert texts(page, "pre") == [letterproof.report(results["hostile"])]
-    assert "</script><!--<script>" in find(page, "pre").text
+def unfold(page, number):
+    find(page, f"#class > tbody:nth-of-type({number}) .fold").send_keys(Keys.ENTER)
+    until(page, lambda: texts(page, f"#class > tbody:nth-of-type({number}) .files"))
+
+
+def test_a_report_unfolds_to_the_ledger_and_the_source_and_stays_text(page):
+    assert texts(page, ".detail") == []
+    unfold(page, 4)
+    assert texts(page, ".ledger td") == ["0/100"]
+    assert "printed  | </script><!--<script>" in texts(page, ".comparison")[0]
+    assert "os.write(1, b'</script>" in find(page, ".beside .source .noted").text
     assert texts(page, ".notice")[0] == SPELLED
     assert texts(page, "img") == []
     assert not {0, 0x1B} & set(Path("index.html").read_bytes())
 
 
 def test_links_name_the_files_but_not_a_students_web_page(page):
-    links = page.find_elements("css selector", "tbody:first-of-type a")
+    unfold(page, 1)
+    links = page.find_elements("css selector", ".files a")
     paths = [link.get_property("pathname") for link in links]
     assert [unquote_to_bytes(path).removeprefix(bytes(Path.cwd())) for path in paths] == [
         b"/feedback/s10.html",
@@ -258,7 +265,7 @@ def test_the_page_fits_a_phone_in_light_and_dark(driver, url):
     backgrounds = set()
     for dark in (False, True):
         visit(driver, url, width=360, dark=dark)
-        find(driver, "tbody:nth-of-type(4) .fold").click()
+        unfold(driver, 4)
         assert not scrolls_sideways(driver)
         backgrounds.add(find(driver, "body").value_of_css_property("background-color"))
     assert len(backgrounds) == 2
@@ -329,12 +336,12 @@ def test_students_are_grouped_by_each_of_their_causes(driver, results):
         "1 student: The program does not build. no semicolon",
         "1 student: The rule no-globals is broken. For example: n is global.",
     ]
-    assert texts(driver, "#groups .excerpt div")[:2] == ["  expected | one", "  student  | ONE"]
+    assert texts(driver, "#groups .excerpt div")[:2] == ["  expected | one", "  printed  | ONE"]
     find(driver, "#search").send_keys("right")
-    find(driver, "[data-group]").send_keys(Keys.ENTER)
+    find(driver, "#groups a").send_keys(Keys.ENTER)
     assert texts(driver, ".fold") == ["shouts 1", "shouts 2", "both"]
     find(driver, "#groups summary").click()
-    find(driver, "#groups details li:last-child button").click()
+    find(driver, "#groups details li:last-child a").click()
     assert texts(driver, ".fold") == ["both"]
     find(driver, "#chosen").click()
     assert texts(driver, ".fold") == list(everyone)
@@ -358,17 +365,98 @@ def test_a_case_that_nearly_everyone_fails_alike_is_pointed_out(driver, results,
     assert texts(driver, "#suspects li:first-child b") == [suspect] * bool(suspect)
     if suspect:
         assert "“Echoes”" in find(driver, "#suspects").text
-        assert texts(driver, "#suspects .excerpt div")[1] == "  student  | ONE"
+        assert texts(driver, "#suspects .excerpt div")[1] == "  printed  | ONE"
 
 
 def test_one_slip_that_fails_many_cases_is_pointed_out_once(driver, results):
     cases = tuple(replace(results["shouts"].cases[0], name=f"Case {n}") for n in range(9))
     visit(driver, saved([grade("a", with_program(results["shouts"], cases=cases))] * 3))
     assert texts(driver, "#suspects small") == ["The same goes for 8 more cases."]
-    last = find(driver, "#cases [data-case='8']")
+    last = find(driver, "#cases [href^='?case=Case%208']")
     assert not last.is_displayed()
     find(driver, "#cases summary").click()
     assert last.is_displayed()
+
+
+def test_back_and_reload_keep_the_filter_the_order_and_what_is_unfolded(page):
+    write("feedback/=1+1.html", "")
+    find(page, "[data-sort=score]").click()
+    find(page, "#mark").send_keys("Late")
+    find(page, "#search").send_keys("crash")
+    unfold(page, 1)
+    find(page, ".files a").click()
+    for returning in (page.back, page.refresh):
+        returning()
+        until(page, lambda: texts(page, ".ledger"))
+        assert texts(page, ".fold, :checked, [aria-sort]") == ["Late", "Score", "=1+1"]
+        assert find(page, "#search").get_property("value") == "crash"
+    page.back()
+    page.back()
+    until(page, lambda: len(texts(page, ".fold")) == 5)
+    assert texts(page, ":checked, [aria-sort]") == ["Everyone", "Score"]
+
+
+def test_an_address_that_is_out_of_date_does_no_harm(driver, url):
+    visit(driver, f"{url}?show=gone&sort=element&open=nobody")
+    assert texts(driver, ":checked, #count") == ["Everyone", "5 of 5"]
+    visit(driver, f"{url}?cause=gone")
+    find(driver, "#chosen").click()
+    assert (texts(driver, "#count"), errors(driver)) == (["5 of 5"], [])
+
+
+def test_search_finds_causes_and_names_as_they_are_typed(driver, results):
+    names = ["Zoë Müller", "Seán O\u2019Brien", "Łukasz d'Arc"]
+    shouts = with_hint(results["shouts"], "It can't whisper.")
+    visit(driver, saved([*(grade(name, results["right"]) for name in names), grade("s", shouts)]))
+    for typed, student in [
+        *zip(["zoe MULLER", "sean o'brien", "lukasz d\u2019arc"], names, strict=True),
+        ("can\u2019t whisper", "s"),
+        ("SECRET-B", "s"),
+    ]:
+        find(driver, "#search").send_keys(Keys.CONTROL, "a", Keys.NULL, typed)
+        assert texts(driver, ".fold") == [student]
+
+
+def test_a_score_and_a_verdict_tell_what_lateness_did(driver, results):
+    def late(name, lost, **fields):
+        items = *results["right"].items, Item(ItemKind.LATE, "Late", -lost)
+        return grade(name, replace(results["right"], items=items), on_time_score=100, **fields)
+
+    visit(driver, saved([late("late", 100, late=True), late("waived", 0, adjusted=True)]))
+    assert texts(driver, "td.score") == ["0100 before lateness", "100"]
+    assert texts(driver, "td .mark") == ["cases pass", "late", "pass", "adjusted"]
+    assert texts(driver, ".mark.pass") == ["pass"]
+
+
+def test_staff_are_not_called_you_but_quotations_are_kept(results):
+    saved([grade("a", with_hint(results["shouts"], 'You printed "you printed" twice.'))])
+    html = Path("index.html").read_text()
+    for part in (html, *unfolded(html)):
+        assert "It printed &#34;you printed&#34; twice." in part
+        assert "You " not in part
+        assert "you  " not in part
+
+
+def test_causes_come_first_and_a_link_skips_to_the_students(page):
+    assert texts(page, "main h2")[0] == "Students by cause"
+    assert texts(page, "tbody:nth-of-type(3) .reason p") == ["The program crashed (SIGABRT)."]
+    ActionChains(page).send_keys(Keys.TAB, Keys.ENTER, Keys.TAB).perform()
+    assert page.switch_to.active_element == find(page, "#search")
+
+
+@pytest.mark.parametrize("mark", ["unmarked", "slips", "unsteady"])
+def test_those_who_need_a_look_are_listed(driver, results, mark):
+    right, style = results["right"], Item(ItemKind.MANUAL, "Style", 0, 5, is_unmarked=True)
+    lucky = replace(right.cases[0], hints=(Hint("uninitialised", "n is never set."),))
+    everyone = {
+        "fine": right,
+        "unmarked": replace(right, items=(*right.items, style)),
+        "slips": with_program(results["shouts"], slips_from_passing=2),
+        "unsteady": with_program(right, cases=(lucky,)),
+    }
+    visit(driver, saved(grade(*each) for each in everyone.items()))
+    find(driver, f"#{mark} a").click()
+    assert texts(driver, ".fold, :checked") == [mark.capitalize(), mark]
 
 
 def test_students_who_all_differ_cost_little_each(results):
@@ -399,4 +487,4 @@ def test_the_page_keeps_little_of_a_large_result(results):
     html = "".join(page.render())
     assert kept < 300_000
     assert len(html) < 20 * 40_000
-    assert html.count("score 60/100") == 20
+    assert ["60/100" in report for report in unfolded(html)] == [True] * 20

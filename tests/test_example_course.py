@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from class_page import unfolded
 from support import ROOT, check_json, cli, made_once
 
 COURSE = ROOT / "examples/course"
@@ -67,7 +68,7 @@ def test_students_see_each_point_and_no_hidden_case(graded):
     )
     assert "Not marked yet: Style" in feedback["eli"]
     assert not any(secret in text for secret in SECRETS for text in feedback.values())
-    assert "Misnamed file: temps.c" in (graded / "index.html").read_text()
+    assert "Misnamed file: temps.c" in "".join(unfolded((graded / "index.html").read_text()))
 
 
 def test_the_manual_shows_what_is_printed(graded):

@@ -8,11 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from browser import chromium, errors, scrolls_sideways, texts, visit
-from letterproof.classroom.similarity import MOST_PAGES, find_similar, require_detector
+from browser import chromium, errors, find, scrolls_sideways, texts, until, visit
+from letterproof.classroom.similarity import (
+    MOST_PAGES,
+    compared,
+    find_similar,
+    read_clusters,
+    require_detector,
+)
 from letterproof.model.assignment import File
 from letterproof.model.errors import InputError
-from support import RIGHT, ROOT, write
+from support import RIGHT, ROOT, cli, dialogue, suite_of, write
 
 OUT = Path("out")
 ORIGINAL = RIGHT.read_text()
@@ -94,6 +100,64 @@ def test_the_page_marks_the_copied_lines_and_keeps_text_as_text():
         assert "// </li><script>alert(1)</script>\\x00\\x1b\ufffd" in texts(driver, "code")
         assert texts(driver, "main script, b, code i") == errors(driver) == []
         assert not scrolls_sideways(driver)
+
+
+def test_pairs_join_into_clusters_and_any_two_members_can_be_compared():
+    one, two, three = invented(1), invented(2), invented(3)
+    similar({"ann": one, "bob": one + two, "cy": two, "di": three, "ed": three, "fay": invented(4)})
+    assert sorted(sorted(each.members) for each in read_clusters(OUT)) == [
+        ["ann", "bob", "cy"],
+        ["di", "ed"],
+    ]
+    [bob], [cy] = compared(OUT, "bob", "cy")
+    assert all(bob.twins[n + 22] == (0, n) and cy.twins[n] == (0, n + 22) for n in range(3, 22))
+    assert not bob.twins.keys() & range(3, 21)
+    assert compared(OUT, "ann", "fay") is compared(OUT, "ann", "../bob") is None
+
+
+def test_a_pane_follows_the_matching_line_though_the_code_was_moved():
+    one, two = invented(1, 90), invented(2, 90)
+    [pair] = similar({"ann": one + two, "bob": two + one})
+    with chromium() as driver:
+        visit(driver, (OUT / pair.page).absolute().as_uri())
+
+        def top(side, line):
+            return find(driver, f"section:nth-child({side}) [data-line='0-{line}']").rect["y"]
+
+        for side, line, twin in ((1, 40, 132), (2, 45, 137)):
+            leader = find(driver, f"section:nth-child({side}) [data-line='0-{line}']")
+            driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", leader)
+            until(driver, lambda s=side, a=line, b=twin: abs(top(s, a) - top(3 - s, b)) < 2)
+        assert errors(driver) == []
+
+
+def test_later_runs_keep_it_true_until_it_is_forgotten():
+    def graded(*flags):
+        done = cli("grade", "suite", "class", "--out", OUT, *flags)
+        assert done.returncode == 0, done.stderr
+        pages = {page.stat().st_mtime_ns for page in OUT.glob("similarity/*.html")}
+        return 'id="similar"' in (OUT / "index.html").read_text(), pages
+
+    suite_of(dialogue(""), folder=Path("suite"))
+    code = "".join(f"x = {n} * {n**3} + {n / 7}\n" for n in range(20))
+    for name in ("ann", "bob"):
+        write(f"class/{name}/a.py", code)
+    first = graded("--similarity")
+    assert all(first)
+    assert graded() == first
+    write("class/bob/a.py", "pass\n")
+    assert graded() == (False, set())
+    write("class/bob/a.py", code)
+    assert graded("--forget") == (False, set())
+    assert not (OUT / "similarity").exists()
+
+
+def test_without_the_detector_what_was_found_lasts_until_the_files_change(monkeypatch):
+    similar({"ann": invented(1), "bob": invented(1)})
+    monkeypatch.setitem(sys.modules, "copydetect", None)
+    assert len(find_similar(OUT, {"ann": ["main.c"], "bob": ["main.c"]}, {})) == 1
+    assert find_similar(OUT, {"ann": ["main.c"]}, {}) is None
+    assert list(OUT.glob("similarity/*")) == []
 
 
 def test_a_missing_detector_names_the_extra(monkeypatch):
