@@ -3,7 +3,8 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
-from letterproof.judge.causes import alike, unified, with_causes
+from letterproof.judge.causes import unified, with_causes
+from letterproof.judge.grouping import surely_one
 from letterproof.judge.mending import without_first_mistake
 from letterproof.judge.verdict import judge
 from letterproof.languages.exceptions import uncaught_in
@@ -64,7 +65,7 @@ class _Forgiver:
 
     def pardon_for(self, case: CaseResult) -> Pardon | None:
         for example, cause, pardon in self.mistakes if case.failed and case.causes else ():
-            if len(alike([example, case])) != 1:
+            if not surely_one((example, example.causes[0]), (case, case.causes[0])):
                 continue
             # A number that is forgiven for being one too high may not be two too high.
             is_constant_error = cause.kind == "number" and cause.typed is None

@@ -6,6 +6,7 @@ from importlib import metadata, resources
 from importlib.util import find_spec
 from pathlib import Path
 
+from letterproof.languages.lexing import LEXER_FILES
 from letterproof.model.assignment import File
 from letterproof.model.errors import HarnessError
 
@@ -16,7 +17,7 @@ _LIBRARIES = {
 }  # fmt: skip
 # Of these folders, only the modules that are named here are needed.
 _ONLY = {
-    ("pygments", "lexers"): ("__init__.py", "_mapping.py", "c_cpp.py", "jvm.py"),
+    ("pygments", "lexers"): LEXER_FILES,
     ("pygments", "formatters"): (),
     ("pygments", "styles"): (),
 }

@@ -42,6 +42,14 @@ def grouped(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
     return list(groups.values())
 
 
+def surely_one(first: Sighting, second: Sighting) -> bool:
+    """Without the guess that two wrong replies to one input come of one decision."""
+    is_about_text = first[1].typed is None and second[1].typed is None
+    if is_about_text:
+        return len(grouped([first, second])) == 1
+    return _main_sign(*first) == _main_sign(*second)
+
+
 def _main_sign(case: CaseResult, cause: Cause) -> _Sign:
     if reading := reading_hint(case):
         return reading.kind, reading.file, reading.line

@@ -8,6 +8,9 @@ from pygments.token import Comment, String
 
 from letterproof.languages.literals import Token
 
+# All of pygments/lexers that an export must carry.
+LEXER_FILES = ("__init__.py", "_mapping.py", "c_cpp.py", "jvm.py")
+
 
 def tokens_of(source: str, lexer: type[Lexer]) -> list[Token]:
     """Two literals with nothing at all between them come as one."""
