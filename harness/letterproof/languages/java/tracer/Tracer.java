@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.BitSet;
@@ -20,12 +22,13 @@ public final class Tracer {
     private static final int END = -1;
     private static final int PRINTS_WATCHED = 5000;
     private static final int MILLISECONDS_WATCHED = 100;
+    private static final int MILLISECONDS_TO_LOAD = 250; // Scanner and the like
     private static final int TICK = 10;
     private static final OutputStream DIRECT = new FileOutputStream(FileDescriptor.out);
     private static final BitSet LOOPS_SEEN = new BitSet();
 
     private static boolean isWatched;
-    private static volatile boolean watchHasBegun, isReading, hasEnded;
+    private static volatile boolean watchHasBegun, hasEnded;
     private static long printsLeft;
 
     public static void premain(String unused) throws IOException {
@@ -51,11 +54,9 @@ public final class Tracer {
         Thread watcher = new Thread("Service Thread") {
             @Override public void run() {
                 try {
-                    for (long spent = 0; spent < milliseconds; spent += isReading ? 0 : TICK) {
-                        Thread.sleep(TICK);
-                    }
+                    letRun(main, milliseconds + MILLISECONDS_TO_LOAD);
                     watchHasBegun = true;
-                    Thread.sleep(MILLISECONDS_WATCHED);
+                    letRun(main, MILLISECONDS_WATCHED);
                     halt(main);
                 } catch (InterruptedException stopped) {
                     return;
@@ -64,6 +65,16 @@ public final class Tracer {
         };
         watcher.setDaemon(true);
         watcher.start();
+    }
+
+    /** Time counts while the thread computes or sleeps, not while it waits for a CPU or input. */
+    private static void letRun(Thread thread, long milliseconds) throws InterruptedException {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long end = threads.getThreadCpuTime(thread.getId()) / 1000000 + milliseconds;
+        while (threads.getThreadCpuTime(thread.getId()) / 1000000 < end) {
+            Thread.sleep(TICK);
+            if (thread.getState() != Thread.State.RUNNABLE) end -= TICK;
+        }
     }
 
     private static void halt(Thread thread) {
@@ -140,11 +151,9 @@ public final class Tracer {
 
             @Override public int read(byte[] bytes, int start, int size) throws IOException {
                 if (!isWatched) note('R', frames(new Throwable().getStackTrace()));
-                isReading = true;
                 try {
                     return in.read(bytes, start, size);
                 } finally {
-                    isReading = false;
                     if (!isWatched) note('R', "");
                 }
             }
