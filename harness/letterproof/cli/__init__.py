@@ -9,20 +9,20 @@ from importlib import import_module
 import click
 
 USAGE_STATUS, FAILURE_STATUS = 2, 3
-# In the order that --help lists them.
+# In the order that --help lists them, each with its function and an example.
 _COMMANDS = {
-    "check": "check.check",
-    "grade": "grade.grade",
-    "review": "review.review",
-    "run": "check.run",
-    "init": "init.init",
-    "record": "record.record",
-    "update": "update.update",
-    "import": "importing.import_",
-    "explore": "explore.explore",
-    "strength": "strength.strength",
-    "export": "export.export",
-    "doctor": "doctor.doctor",
+    "check": ("check.check", "check lab bank.c"),
+    "grade": ("grade.grade", "grade lab download.zip --out results"),
+    "review": ("review.review", "review results"),
+    "run": ("check.run", "run cootie"),
+    "init": ("init.init", "init lab --sample bank.c"),
+    "record": ("record.record", "record lab/overdraft.yaml --inputs typed.txt"),
+    "update": ("update.update", "update lab --yes"),
+    "import": ("importing.import_", "import tests --out lab"),
+    "explore": ("explore.explore", "explore lab --seconds 30"),
+    "strength": ("strength.strength", "strength lab bank.c"),
+    "export": ("export.export", "export gradescope lab --out autograder.zip"),
+    "doctor": ("doctor.doctor", "doctor"),
 }
 
 
@@ -33,12 +33,26 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        module, function = _COMMANDS[cmd_name].split(".")
+        target, example = _COMMANDS[cmd_name]
+        module, function = target.split(".")
         command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
+        command.epilog = _examples("Example:", example)
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def _examples(title: str, *examples: str) -> str:
+    # The backspace keeps click from filling the paragraph.
+    return "\n".join(["\b", title, *(f"  letterproof {example}" for example in examples)])
+
+
+_FIRST_STEPS = (_COMMANDS[name][1] for name in ("init", "explore", "grade", "review"))
+
+
+@click.group(
+    cls=_Commands,
+    epilog=_examples("From a sample to grades:", *_FIRST_STEPS),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="letterproof")
 def letterproof() -> None:
     """Check and grade console programs against transcripts, letter for letter.
