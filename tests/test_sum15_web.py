@@ -10,14 +10,13 @@ import threading
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 from socketserver import StreamRequestHandler, ThreadingTCPServer
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
-from browser import chromium, errors, find, scrolls_sideways, texts, visit
+from browser import chromium, errors, find, scrolls_sideways, texts, until, visit
 from support import LETTERPROOF, ROOT, cli, need, require, write
 
 SERVE = (sys.executable, "-E", "-S", str(ROOT / "reference/sum15/serve.py"))
@@ -50,7 +49,7 @@ def serving(*arguments, program=SERVE, **options):
 
 @contextmanager
 def mock_api(*answers):
-    """Gives the answers in turn. An answer is bytes, or a list of pieces to trickle out."""
+    """Gives the answers in turn. Each is bytes, pieces to trickle out, or a function to call."""
     asked, pending, finished = [], list(answers), threading.Event()
 
     class Handler(StreamRequestHandler):
@@ -59,6 +58,7 @@ def mock_api(*answers):
             while self.rfile.readline().strip():
                 pass
             answer = pending.pop(0) if pending else b""
+            answer = answer() if callable(answer) else answer
             with suppress(OSError):
                 for piece in answer if isinstance(answer, list) else [answer]:
                     self.wfile.write(piece)
@@ -73,11 +73,15 @@ def mock_api(*answers):
             server.shutdown()
 
 
-def get(url, **headers):
+def fetched(url, **headers):
     parts = urlsplit(url)
     connection = HTTPConnection(parts.netloc, timeout=30)
     connection.request("GET", f"{parts.path}?{parts.query}", headers=headers)
-    with connection.getresponse() as response:
+    return connection.getresponse()
+
+
+def get(url, **headers):
+    with fetched(url, **headers) as response:
         return response.read().decode()
 
 
@@ -104,7 +108,10 @@ def next_page(browser):
     browser.execute_script("window.stale = true")
     yield
     loaded = "return !window.stale && document.readyState == 'complete'"
-    WebDriverWait(browser, 30, 0.02).until(lambda _: browser.execute_script(loaded))
+    until(
+        browser,
+        lambda: browser.execute_script(f"{loaded} && !document.querySelector('#choices a')"),
+    )
 
 
 def press(browser, selector):
@@ -154,6 +161,7 @@ def test_keyboard_plays_and_enter_on_a_number_only_chooses_it(site, browser):
     with next_page(browser):
         ActionChains(browser).send_keys(Keys.TAB * 3, Keys.RIGHT, Keys.ENTER).perform()
     assert texts(browser, ".piece, :checked + label") == ["2"]
+    assert texts(browser, "#status h2, #status p") == ["You chose 2", "Now choose a square for it."]
     with next_page(browser):
         ActionChains(browser).send_keys(Keys.TAB * 6, Keys.ENTER).perform()
     assert find(browser, "[name=moves]").get_attribute("value") == "22-01"
@@ -183,22 +191,108 @@ def test_home_is_linked_and_the_header_stays_put(site, browser):
     assert len(texts(browser, "button")) == 9
 
 
-@pytest.mark.parametrize("width", [320, 720, 1280])
-def test_board_is_square_and_stays_put_in_every_state(site, browser, width):
+def test_going_home_and_back_keeps_the_game(site, browser):
+    visit(browser, f"{site}?moves=22-01")
+    for way_back in ("#navigation li:last-child a", "#content a"):
+        press(browser, "#navigation a")
+        press(browser, way_back)
+        assert texts(browser, ".piece") == ["1", "2"]
+
+
+@pytest.mark.parametrize("size", [(320, 480), (568, 320), (667, 375), (720, 900), (1280, 800)])
+def test_board_is_square_and_stays_put_and_all_fits_in_every_state(site, browser, size):
     places = []
     for query in STATES.values():
-        visit(browser, site + query, width=width)
+        visit(browser, site + query, *size)
         assert not scrolls_sideways(browser)
+        assert browser.execute_script("return document.documentElement.scrollHeight") == size[1]
         places.append(find(browser, "#board").rect)
     assert places == places[:1] * len(STATES)
     assert places[0]["width"] == pytest.approx(places[0]["height"], abs=1)
+    assert places[0]["width"] > 3 * 44
+
+
+def test_the_chosen_number_stands_out_in_forced_colours(site, browser):
+    visit(browser, f"{site}?number=7")
+    forced = {"features": [{"name": "forced-colors", "value": "active"}]}
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", forced)
+    fills = [find(browser, f"[for=n{n}]").value_of_css_property("background-color") for n in "567"]
+    assert fills[0] == fills[1] != fills[2]
+
+
+@pytest.mark.parametrize(
+    ("moves", "sums", "marked"),
+    [
+        ("08-14-27", "8 + 7 = 15.", ["8", "7"]),
+        ("11-52-28-73-39-84-06", "6 + 1 + 8 = 15 and 6 + 9 = 15.", ["6", "1", "8", "9"]),
+    ],
+)
+def test_a_win_marks_just_the_numbers_in_its_sums(site, browser, moves, sums, marked):
+    visit(browser, f"{site}?moves={moves}")
+    assert texts(browser, "#status p, .line .piece") == [sums, *marked]
+
+
+@pytest.mark.parametrize("start", ["played", "?moves=45", "?square=4&number=5"])
+def test_a_reload_asks_nothing_of_an_api_that_varies_or_has_gone_down(browser, start):
+    answers = OK + b"0\n1\n", OK + b"8\n2\n"
+    with mock_api(*answers) as (api, asked), serving("--api", api) as (url, _):
+        visit(browser, url + start.removeprefix("played"))
+        if start == "played":
+            play(browser, "45")
+        until(browser, lambda: browser.current_url == f"{url}?moves=45-01")
+        for _ in range(2):
+            browser.refresh()
+            assert texts(browser, ".piece") == ["1", "5"]
+    assert len(asked) == 1
+
+
+def test_a_loss_survives_a_reload_once_the_api_is_down(browser):
+    with mock_api(OK + b"1\n8\n") as (api, _), serving("--api", api) as (url, _):
+        visit(browser, f"{url}?moves=81-07")
+        play(browser, "42")
+        browser.refresh()
+        assert texts(browser, "#status h2") == ["The computer wins"]
+
+
+def test_while_a_slow_api_thinks_the_move_stands_and_no_square_can_be_clicked():
+    released = threading.Event()
+
+    def slowly():
+        released.wait(30)
+        return OK + b"0\n1\n"
+
+    with mock_api(slowly) as (api, asked), serving("--api", api, "--timeout", "60") as (url, _):
+        pages = [get(f"{url}?square=4&number=5&step=play") for _ in ("click", "reload")]
+        released.set()
+        onward = ElementTree.fromstring(pages[0]).find(".//*[@id='choices']//{*}a").get("href")
+        with fetched(urljoin(url, onward)) as last:
+            assert (last.status, last.headers["Location"]) == (303, "./?moves=45-01")
+    assert [shown(page) for page in pages] == [("The computer is thinking.", "45")] * 2
+    assert pages[0].count('disabled="disabled"') == 9
+    assert len(asked) == 1
+    assert_valid(pages[0])
+
+
+def test_a_slow_apis_move_arrives_by_itself_and_back_takes_the_round_back(browser):
+    slow = [*[b""] * 15, OK + b"0\n1\n"]
+    with mock_api(slow) as (api, asked), serving("--api", api, "--timeout", "60") as (url, _):
+        visit(browser, url)
+        play(browser, "45")
+        assert browser.current_url == f"{url}?moves=45-01"
+        browser.back()
+        assert (browser.current_url, texts(browser, ".piece")) == (url, [])
+    assert len(asked) == 1
 
 
 @pytest.mark.parametrize("path", [*STATES.values(), "home.html"], ids=[*STATES, "home"])
 def test_page_is_valid_xhtml_strict(site, path):
+    assert_valid(get(site + path))
+
+
+def assert_valid(text):
     need("xmllint")
     require(os.path.exists(DTD), "the XHTML DTD")
-    page = write("page.html", get(site + path).encode())
+    page = write("page.html", text.encode())
     # The system's catalog maps the page's own DOCTYPE to that file.
     done = subprocess.run(["xmllint", "--nonet", "--noout", "--valid", page], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
@@ -210,6 +304,7 @@ def test_page_is_valid_xhtml_strict(site, path):
     ("query", "message", "kept"),
     [
         ("moves=22-01&square=4", "Choose a number first", "22-01"),
+        ("moves=22-01&choose=Choose&step=play", "Choose a number first", "22-01"),
         ("moves=22-01&square=0&number=5", "Square 0 is taken", "22-01"),
         ("moves=22-01&square=4&number=1", "Number 1 is used", "22-01"),
         ("moves=22-01&square=9&number=5", "A move is", "22-01"),

@@ -1,24 +1,34 @@
 """The WSGI application: the pages, their stylesheets and `p2turn.php`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from computer import choose_move
-from game import Ask, play_round
-from pages import game_page, home_page
+from game import play_round, replayed
+from pages import game_page, home_page, waiting_address
 from protocol import read_board, write_move
-from rules import Illegal, is_over
+from rules import COMPUTER, Illegal, is_over
+from waiting import Questions
 
 API_PATH = "/p2turn.php"
+_PATIENCE = 0.2  # seconds; any longer, and the player could click again on the old board
+
+
+class Answer(NamedTuple):
+    status: HTTPStatus
+    kind: str  # the subtype of text
+    text: str
+    headers: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
 class App:
-    ask: Ask
+    questions: Questions
     need_three: bool
 
     def __call__(
@@ -26,33 +36,50 @@ class App:
     ) -> Iterable[bytes]:
         method = environ["REQUEST_METHOD"]
         if method in ("GET", "HEAD"):
-            status, kind, text = self._get(environ["PATH_INFO"], environ.get("QUERY_STRING", ""))
+            answer = self._get(environ["PATH_INFO"], environ.get("QUERY_STRING", ""))
         else:
-            status, kind, text = HTTPStatus.METHOD_NOT_ALLOWED, "plain", "Use GET.\n"
-        body = text.encode()
+            answer = Answer(HTTPStatus.METHOD_NOT_ALLOWED, "plain", "Use GET.\n")
+        body = answer.text.encode()
         headers = [
-            ("Content-Type", f"text/{kind}; charset=utf-8"),
+            ("Content-Type", f"text/{answer.kind}; charset=utf-8"),
             ("Content-Length", str(len(body))),
             ("Allow", "GET, HEAD"),
+            *answer.headers,
         ]
-        start_response(f"{status.value} {status.phrase}", headers)
+        start_response(f"{answer.status.value} {answer.status.phrase}", headers)
         return [] if method == "HEAD" else [body]
 
-    def _get(self, path: str, query: str) -> tuple[HTTPStatus, str, str]:
-        """The status, the subtype of text, and the body."""
+    def _get(self, path: str, query: str) -> Answer:
+        form = dict(parse_qsl(query))
         if path == "/":
-            game = play_round(dict(parse_qsl(query)), self.need_three, self.ask)
-            return HTTPStatus.OK, "html", game_page(game)
+            return self._round(form)
         if path == "/home.html":
-            return HTTPStatus.OK, "html", home_page(self.need_three)
+            return Answer(HTTPStatus.OK, "html", home_page(replayed(form, self.need_three)))
         if path in ("/site.css", "/game.css"):
-            return HTTPStatus.OK, "css", Path(__file__).with_name(path[1:]).read_text("utf-8")
+            sheet = Path(__file__).with_name(path[1:])
+            return Answer(HTTPStatus.OK, "css", sheet.read_text("utf-8"))
         if path == API_PATH:
             try:
-                return HTTPStatus.OK, "plain", self._computer_turn(query)
+                return Answer(HTTPStatus.OK, "plain", self._computer_turn(query))
             except Illegal as problem:
-                return HTTPStatus.BAD_REQUEST, "plain", f"{problem}\n"
-        return HTTPStatus.NOT_FOUND, "plain", "There is no such page.\n"
+                return Answer(HTTPStatus.BAD_REQUEST, "plain", f"{problem}\n")
+        return Answer(HTTPStatus.NOT_FOUND, "plain", "There is no such page.\n")
+
+    def _round(self, form: Mapping[str, str]) -> Answer:
+        """Ends at an address that holds every move, so that a reload asks the API nothing."""
+        step = form.get("step")  # "play" from the form, and "wait" from the page that waits
+        before = replayed(form, self.need_three)
+        ask = partial(self.questions.answer, patience=_PATIENCE if step == "play" else None)
+        game = play_round(before, form, ask)
+        address, page = f"./{game.query}", Answer(HTTPStatus.OK, "html", game_page(game))
+        if game.problem or (game.moves == before.moves and game.turn != COMPUTER):
+            return page
+        if game.turn == COMPUTER:
+            return page._replace(headers=(("Refresh", f"0; url={waiting_address(game)}"),))
+        if step:
+            return Answer(HTTPStatus.SEE_OTHER, "plain", "", (("Location", address),))
+        # A script that names no step gets its page at once, and only a browser moves on.
+        return page._replace(headers=(("Refresh", f"0; url={address}"),))
 
     def _computer_turn(self, query: str) -> str:
         board = read_board(query)

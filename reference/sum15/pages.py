@@ -11,7 +11,7 @@ from rules import (
     free_numbers,
     winner,
     winning_lines,
-    winning_sum,
+    written_sum,
 )
 
 _PLACES = (
@@ -24,7 +24,7 @@ _OWNERS = {HUMAN: "your", COMPUTER: "the computer's"}
 _DISABLED = ' disabled="disabled"'
 
 
-def _page(title: str, content: str, stylesheets: tuple[str, ...] = ()) -> str:
+def _page(game: Game, title: str, content: str, stylesheets: tuple[str, ...] = ()) -> str:
     """The header, navigation and footer that every page shares."""
     links = "\n".join(
         f'<link rel="stylesheet" type="text/css" href="{name}" />'
@@ -44,7 +44,10 @@ def _page(title: str, content: str, stylesheets: tuple[str, ...] = ()) -> str:
 <body>
 <div id="header">
 <h1>Sum to 15</h1>
-<ul id="navigation"><li><a href="home.html">Home</a></li><li><a href="./">Play</a></li></ul>
+<ul id="navigation">
+<li><a href="home.html{game.query}">Home</a></li>
+<li><a href="./{game.query}">Play</a></li>
+</ul>
 </div>
 <div id="content">
 {content}
@@ -59,19 +62,25 @@ def _goal(need_three: bool) -> str:
     return f"{'Three' if need_three else 'Two or three'} of your numbers in a line must make 15."
 
 
-def home_page(need_three: bool) -> str:
+def waiting_address(game: Game) -> str:
+    """It answers once the computer has."""
+    return f"./{game.query}&step=wait"
+
+
+def home_page(game: Game) -> str:
+    """The rules, with the way back to this game."""
     content = f"""\
 <h2>How to play</h2>
 <ol>
 <li>You and the computer share the numbers 1 to 9. Each is used once.</li>
 <li>You start: choose a number, then a square. The computer answers.</li>
-<li>{_goal(need_three)} Rows, columns and diagonals count; the computer's numbers do not.</li>
+<li>{_goal(game.need_three)} Rows, columns and diagonals count; the computer's numbers do not.</li>
 <li>The first to make exactly 15 wins. A full board with no winner is a draw.</li>
 </ol>
 <p>On a keyboard, Tab goes to the numbers and the arrow keys choose one. Tab goes on to the
 squares, and Enter plays there.</p>
-<p><a href="./">Start a game</a></p>"""
-    return _page("Home", content)
+<p><a href="./{game.query}">{"Back to your game" if game.moves else "Start a game"}</a></p>"""
+    return _page(game, "Home", content)
 
 
 def game_page(game: Game) -> str:
@@ -85,7 +94,8 @@ def game_page(game: Game) -> str:
 <h2>{escape(headline)}</h2>
 <p>{escape(detail)}</p>
 <input type="hidden" name="moves" value="{game.history}" />
-<input type="submit" id="no-square" value="Choose" />
+<input type="hidden" name="step" value="play" />
+<input type="submit" id="no-square" name="choose" value="Choose" />
 </div>
 <div id="choices">
 {_choices(game)}
@@ -98,7 +108,7 @@ def game_page(game: Game) -> str:
 <input type="submit" name="reset" value="Reset" />
 </div>
 </form>"""
-    return _page(headline, content, ("game.css",))
+    return _page(game, headline, content, ("game.css",))
 
 
 def _status(game: Game) -> tuple[str, str, str]:
@@ -108,6 +118,10 @@ def _status(game: Game) -> tuple[str, str, str]:
         return f"over {mood}", headline, f"{detail} {game.problem}".rstrip()
     if game.problem:
         return "problem", "Your move" if game.turn == HUMAN else "Computer's turn", game.problem
+    if game.turn == COMPUTER:
+        return "playing", "Computer's turn", "The computer is thinking."
+    if game.chosen:
+        return "playing", f"You chose {game.chosen}", "Now choose a square for it."
     if not game.moves:
         return "playing", "Your move", _goal(game.need_three)
     square, number = game.moves[-1]
@@ -118,19 +132,23 @@ def _outcome(game: Game) -> tuple[str, str, str]:
     player = winner(game.board, game.need_three)
     if player is None:
         return "draw", "It is a draw", "The board is full, and nobody made 15."
-    detail = winning_sum(game.board, player, game.need_three) + "."
+    lines = winning_lines(game.board, player, game.need_three)
+    detail = " and ".join(written_sum(game.board, player, line) for line in lines) + "."
     return ("win", "You win!", detail) if player == HUMAN else ("loss", "The computer wins", detail)
 
 
 def _winning_squares(game: Game) -> set[int]:
     player = winner(game.board, game.need_three)
     lines = winning_lines(game.board, player, game.need_three) if player else []
-    return {square for line in lines for square in line}
+    pieces = ((square, game.board[square]) for line in lines for square in line)
+    return {square for square, piece in pieces if piece and piece[0] == player}
 
 
 def _choices(game: Game) -> str:
     if game.turn is None:
         return ""
+    if game.turn == COMPUTER and not game.problem:
+        return f'<p><a href="{escape(waiting_address(game))}">See its move</a></p>'
     if game.turn == COMPUTER:
         return '<p>Your move is kept.</p>\n<input type="submit" name="retry" value="Ask again" />'
     radios = "\n".join(_radio(game, number) for number in NUMBERS)
@@ -142,7 +160,7 @@ def _choices(game: Game) -> str:
 
 
 def _radio(game: Game, number: int) -> str:
-    state = ' checked="checked"' if str(number) == game.chosen else ""
+    state = ' checked="checked"' if number == game.chosen else ""
     state = state if number in free_numbers(game.board) else _DISABLED
     return (
         f'<input type="radio" name="number" id="n{number}" value="{number}"{state} />'

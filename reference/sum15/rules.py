@@ -76,5 +76,8 @@ def is_over(board: Board, need_three: bool) -> bool:
 
 def winning_sum(board: Board, player: int, need_three: bool) -> str:
     """The player's first winning line, written like "6 + 9 = 15"."""
-    line = winning_lines(board, player, need_three)[0]
+    return written_sum(board, player, winning_lines(board, player, need_three)[0])
+
+
+def written_sum(board: Board, player: int, line: Line) -> str:
     return " + ".join(map(str, own_numbers(board, player, line))) + f" = {TARGET}"

@@ -12,6 +12,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 from app import API_PATH, App
 from client import ask
+from waiting import Questions
 
 LOOPBACK = "127.0.0.1"
 
@@ -74,7 +75,8 @@ def main() -> int:
     # From the socket: a Host header would let any visitor choose whom this server calls.
     origin = f"http://{server.server_name}:{server.server_port}"
     api = options.api or origin + API_PATH
-    server.set_app(App(partial(ask, api, options.timeout), options.need_three))
+    questions = Questions(partial(ask, api, options.timeout), options.timeout)
+    server.set_app(App(questions, options.need_three))
     with server, suppress(KeyboardInterrupt):
         print(f"Sum to 15 is at {origin}/ (Ctrl-C stops it)", flush=True)
         server.serve_forever()
