@@ -5,6 +5,7 @@ import io
 import tracemalloc
 from dataclasses import replace
 from datetime import datetime, timezone
+from html import escape
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -244,10 +245,20 @@ def test_a_report_unfolds_to_the_ledger_and_the_source_and_stays_text(page):
     unfold(page, 4)
     assert texts(page, ".ledger td") == ["0/100"]
     assert "printed  | </script><!--<script>" in texts(page, ".comparison")[0]
-    assert "os.write(1, b'</script>" in find(page, ".beside .source .noted").text
+    unfold(page, 2)
+    assert set(texts(page, ".beside .source .noted code")) == {PROGRAMS["shouts"]}
     assert texts(page, ".notice")[0] == SPELLED
     assert texts(page, "img") == []
     assert not {0, 0x1B} & set(Path("index.html").read_bytes())
+
+
+def test_the_source_beside_a_failure_stays_text(results):
+    hint = Hint("printed-at", "Here.", HOSTILE, 1, ((1, HOSTILE),))
+    case = replace(results["shouts"].cases[0], hints=(hint,))
+    saved([grade("a", with_program(results["shouts"], cases=(case,)))])
+    [report] = unfolded(Path("index.html").read_text())
+    assert report.count(f"<code>{escape(SPELLED)}</code>") == 2
+    assert "<img" not in report
 
 
 def test_links_name_the_files_but_not_a_students_web_page(page):
