@@ -19,7 +19,7 @@ from letterproof.judge.causes import unified
 from letterproof.languages.build_errors import first_error
 from letterproof.languages.commands import UnclearSubmission
 from letterproof.languages.preparing import Prepared
-from letterproof.languages.rules import check_rules
+from letterproof.languages.rules import as_meant_for, check_rules
 from letterproof.languages.rules.listed_files import listed_files_rule
 from letterproof.model.assignment import Assignment, Command, Suite
 from letterproof.model.errors import HarnessError, InputError
@@ -178,7 +178,7 @@ def _rules(
     runner: Runner, assignment: Assignment, submission: Submission, prepared: Prepared
 ) -> tuple[RuleResult, ...]:
     rules = tuple(
-        replace(rule, deduction=None)
+        replace(as_meant_for(prepared, rule, assignment), deduction=None)
         for rule in assignment.rules
         if rule.kind is not RuleKind.NO_MEMORY_ERRORS  # it needs the cases
         if not (assignment.is_part and rule.kind is RuleKind.ONLY_LISTED_FILES)

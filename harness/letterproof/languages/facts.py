@@ -47,6 +47,7 @@ class Facts:
     signs: Signs
     signs_when_built: Signs | None = None  # among the symbols of an executable
     reads: Reads | None = None
+    has_dotted_names: bool = True  # a library's function may be named as in Arrays.sort
     build_advice: tuple[tuple[str, str], ...] = ()  # an error's pattern, and a sentence for it
     compilers: tuple[str, ...] = ()  # the usual names of the tools that turn source into code
     headers: tuple[str, ...] = ()  # the suffixes of files that are only included

@@ -50,6 +50,7 @@ FACTS = Facts(
     failed_starts=(r"\A\S+: (error while loading shared libraries: .*)",),
     compilers=("gcc", "g++", "cc", "c++", "clang", "clang++"),
     headers=_HEADERS,
+    has_dotted_names=False,
     build_advice=BUILD_ADVICE,
     found_by_name=_HEADERS,
 )

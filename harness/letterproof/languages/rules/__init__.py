@@ -1,5 +1,5 @@
 """The rules that an assignment sets for the source, beyond what the program prints."""
 
-from letterproof.languages.rules.checking import check_rules
+from letterproof.languages.rules.checking import as_meant_for, check_rules
 
-__all__ = ["check_rules"]
+__all__ = ["as_meant_for", "check_rules"]

@@ -1,11 +1,12 @@
 """Holding one submission to each of the assignment's rules."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from letterproof.languages.findings import CannotCheck, Finding, listed
 from letterproof.languages.language import Inspector
 from letterproof.languages.preparing import Prepared
-from letterproof.languages.registry import languages
+from letterproof.languages.registry import language_of, languages
 from letterproof.languages.rules.build_warnings import warnings_in
 from letterproof.languages.rules.listed_files import listed_files_rule
 from letterproof.languages.subject import Subject
@@ -29,6 +30,16 @@ def check_rules(
         for rule in assignment.rules
         if prepared.program or rule.kind not in _NEED_A_PROGRAM
     )
+
+
+def as_meant_for(prepared: Prepared, rule: Rule, assignment: Assignment) -> Rule:
+    """Where one list serves several languages, without the names that only another could use."""
+    language = languages().get(prepared.language)
+    programs = (assignment, *assignment.siblings)
+    in_use = {language_of((*each.submit, *each.build, *each.run)) for each in programs}
+    if not language or language.facts.has_dotted_names or in_use == {language}:
+        return rule
+    return replace(rule, names=tuple(name for name in rule.names if "." not in name))
 
 
 def unchecked(kind: RuleKind, reason: str) -> RuleResult:
