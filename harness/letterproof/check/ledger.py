@@ -95,6 +95,10 @@ def _earned(group: Group, cases: Sequence[CaseResult]) -> float:
 def _leniency_items(whole: Assignment, parts: Sequence[Part]) -> Iterator[Item]:
     """Each allowance is charged once, and never costs more than failing its cases would."""
     gains = {program.part: _gain_by_leniency(suite, program) for suite, program in parts}
+    for suite, program in parts if whole.parts else ():
+        # A part that scores 0 gains nothing, and must not cost the others any.
+        if any(rule.deduction is None for rule in _broken(suite.assignment.rules, program.rules)):
+            gains[program.part] = 0
     users: dict[tuple[Allowance | Pardon, str], list[ProgramResult]] = {}
     for suite, program in parts:
         needed = {name for case in program.cases for name in case.forgiven}
