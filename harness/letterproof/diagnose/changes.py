@@ -79,6 +79,9 @@ def changes_for(
     is_about_text = case.verdict in (Verdict.WRONG_OUTPUT, Verdict.WRONG_FILE)
     if not is_about_text or not difference or difference.is_pattern:
         return []
+    if difference.is_screen:  # which does not show the newline after its last row
+        expected, actual = f"{difference.expected}\n", f"{difference.actual}\n"
+        difference = replace(difference, expected=expected, actual=actual)
     sites: dict[str, list[Site]] = {}
     for site, written in literals.items():
         sites.setdefault(written.text, []).append(site)

@@ -42,6 +42,7 @@ def tool_files(entry_module: str) -> dict[str, File]:
         for path in sorted(root.rglob("*")):
             parts = path.relative_to(root).parts
             is_needed = parts[0] != "data" and path.name in _ONLY.get((package, parts[0]), parts)
+            is_needed &= path.suffix != ".so"  # only a speed-up, and only for this machine
             if path.is_file() and "__pycache__" not in parts and is_needed:
                 files["/".join(("tool", package, *parts))] = File(path.read_bytes())
     return files | dict(_licences())

@@ -1,6 +1,7 @@
 """Finding where a program crashed, by playing the case again."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from letterproof.channels.play import play
@@ -34,6 +35,8 @@ class CrashFinder:
         if self._language and self._telling:
             with suppress(HarnessError, OSError):  # a hint must not cost a student the verdict
                 replay = play(self._subject.host, self._telling, script)
+                if replay.errors != replay.stderr:  # a screen holds only the end of a report
+                    replay = replace(replay, replies=(), stderr=replay.errors)
                 if site := self._language.crash_site(self._subject, replay, signal_name):
                     place, text = site
                     return Hint("crash-site", spell_raw_bytes(text), place.file, place.line)

@@ -10,6 +10,7 @@ from letterproof.model.results import CaseResult, Difference, Result, Verdict
 from letterproof.model.text import shorten
 from letterproof.reports.excerpt import comparison
 from letterproof.reports.readers import STAFF
+from letterproof.reports.screens import differing_row
 from letterproof.reports.styled import Line
 
 _NEARLY_ALL = 0.8
@@ -29,11 +30,10 @@ class Example:
     difference: Difference | None = None
 
     def excerpt(self) -> list[Line]:
-        if not self.difference:
+        if not (difference := self.difference) or difference.colours:
             return []
-        return comparison(self.difference, _EXCERPT_WIDTH, ("expected", STAFF.label))[
-            :_EXCERPT_LINES
-        ]
+        difference = differing_row(difference) if difference.is_screen else difference
+        return comparison(difference, _EXCERPT_WIDTH, ("expected", STAFF.label))[:_EXCERPT_LINES]
 
 
 @dataclass(slots=True)

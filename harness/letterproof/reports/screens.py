@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from letterproof.channels.screen.cells import cells_of
+from letterproof.judge.difference import first_difference
 from letterproof.model.results import Difference
-from letterproof.model.text import inert
+from letterproof.model.text import encode, inert
 from letterproof.reports.styled import Line
 
 _GUTTER = len("  >24 ")
@@ -41,6 +42,13 @@ def one_screen(text: str, width: int) -> list[Line]:
     """With no cell marked."""
     window = _window([_cells(text)], width, None)
     return _numbered(_frame(_cells(text), window, "screen", ""), window)
+
+
+def differing_row(difference: Difference) -> Difference:
+    """That row alone, as text, where there is no room for the screens."""
+    screens = difference.expected, difference.actual
+    rows = ((text.split("\n")[difference.line - 1 :] or [""])[0] for text in screens)
+    return first_difference(*map(encode, rows))
 
 
 def _cells(screen: str) -> list[list[str]]:

@@ -26,6 +26,7 @@ from letterproof.reports.readers import Reader
 from letterproof.reports.styled import Line
 
 _WIDTH = 160  # a page wraps its lines, so few need be cut
+_SCREENS_WIDTH = 100  # which are never wrapped
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,7 @@ class Failure:
     title: str
     dialogue: Sequence[Line] = ()
     comparison: Sequence[Line] = ()
+    screens: Sequence[Line] = ()
     legend: str = ""
     sentences: Sequence[Sentence] = ()
     log_title: str = ""
@@ -152,6 +154,11 @@ def failure(
         typed=case.typed or (),
         closing=findings.closing_sentences(case, others),
     )
+    if case.difference and case.difference.is_screen:
+        screens = findings.dialogue(case, _SCREENS_WIDTH, LINES_BEFORE) or comparison(
+            case.difference, _SCREENS_WIDTH, ("expected", reader.label)
+        )
+        shown = replace(shown, dialogue=(), comparison=(), screens=screens)
     if case.verdict is Verdict.ERROR:
         return replace(shown, label="Error", style="error")
     return replace(shown, label="Forgiven", style="warn") if case.forgiven else shown

@@ -5,6 +5,7 @@ its picture has stood still for a while. That while is counted in the program's 
 leaves out its waiting for a CPU, so that the machine's load does not change the picture.
 """
 
+import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -91,9 +92,18 @@ class ScreenWaiter:
         # Asked on both sides, since the program may change its terminal's mode in between.
         times_out = self._listener.terminal.reads_time_out()
         stance = self._observer.stance()
-        if stance is Stance.WAITS and (times_out or self._listener.terminal.reads_time_out()):
-            return Stance.WAITS_WITH_TIMER
-        return stance
+        if stance is not Stance.WAITS:
+            return stance
+        is_timed = times_out or self._listener.terminal.reads_time_out() or self._minds_alarms()
+        return Stance.WAITS_WITH_TIMER if is_timed else stance
+
+    def _minds_alarms(self) -> bool:
+        """A game may block in a read, and move in a signal handler."""
+        for tasks in self._listener.run.descendants.processes().values():
+            caught = read(f"{tasks[0]}/status").partition(b"SigCgt:")[2].split()
+            if caught and int(caught[0], 16) >> (signal.SIGALRM - 1) & 1:
+                return True
+        return False
 
     def _has_settled(
         self, still: _Stillness, stance: Stance, standing: Callable[[bytes], Match]

@@ -9,6 +9,7 @@ from letterproof.model.results import Turn
 from letterproof.model.transcript import Transcript
 
 MOST_RUNS = 8
+_RUNS_WITHOUT_MESSAGES = 3
 _COST_OF_A_RUN = 10  # in lines; without it, many tiny runs would beat a few whole ones
 _PRINTED = ("output", "blank", "stderr")
 _TYPED = ("input", "piped")
@@ -41,7 +42,8 @@ def count_unshown(cases: Sequence[Transcript], runs: Sequence[Transcript]) -> in
 
 def covering(cases: Sequence[Transcript]) -> list[Transcript]:
     """Short cases that between them print every message, if a few can."""
-    shapes = _shapes(cases)
+    if not (shapes := _shapes(cases)):
+        return sorted(cases, key=_length)[:_RUNS_WITHOUT_MESSAGES]
     shown = {case.name: {shapes[line] for line in _lines(case)} for case in cases}
     cost = {case.name: _COST_OF_A_RUN + _length(case) for case in cases}
     chosen: list[str] = []
@@ -91,6 +93,8 @@ def _shape(line: Line, typed: set[str]) -> Shape:
 
 def _lines(case: Transcript) -> list[Line]:
     """Each with its newline. A prompt ends where the input begins."""
+    if channel_of(case).shows_screens:  # its rows are not printed as they stand
+        return []
     lines: list[Line] = [()]
     for turn in channel_of(case).sample_run(case):
         if turn.kind not in _PRINTED:
