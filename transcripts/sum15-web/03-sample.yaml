@@ -89,3 +89,10 @@ steps:
     status: 405
     headers: {Content-Type: text/plain}
     output: ["Use GET.", ""]
+---
+name: A round ends at the address of the whole game
+graded: false
+steps:
+  - request: GET /?moves=22&step=wait
+    status: 303
+    headers: {Location: "./?moves=22-01"}

@@ -121,7 +121,7 @@ def located(sources: Sources, hashes: Hashes) -> list[Fingerprinted]:
             places, removed = np.maximum.accumulate(fingerprint.offsets).T
             spans += removed[places.searchsorted(spans).clip(max=len(places) - 1)]
         lines = _lines_of(spans + len(text) - len(code), text)
-        passages = {(short, *both) for (short, _), both in zip(held, lines, strict=True)}
+        passages = {(short, a, b) for (short, _), (a, b) in zip(held, lines, strict=True)}
         found.append(Fingerprinted(name, text, sorted(passages)))
     return found
 

@@ -102,7 +102,8 @@ def _report(grade: Grade) -> str:
     macros = pages.environment().get_template("class_report.html").module.__dict__
     found = sections(result, STAFF)
     failures = [(section.part, failure) for section in found for failure in section.failures]
-    shown, room = [], _LONGEST_MISTAKES
+    shown: list[str] = []
+    room = _LONGEST_MISTAKES
     for part, failure in failures:
         html = macros["mistake"](part, failure)
         room -= len(html)

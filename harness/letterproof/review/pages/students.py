@@ -53,7 +53,7 @@ def one(ref: str) -> str:
     sources = [names.in_source(source, [row.student]) for source in _sources(grades, grade)]
     comments = grades.decisions.of(handin, kinds.CommentOnLine)
     # The page draws staff's comments itself, each with its author and a way to remove it.
-    hints = [note for note in notes_of(result) if note.kind != "comment"]
+    hints = [replace(n, text=STAFF.told(n.text)) for n in notes_of(result) if n.kind != "comment"]
     listed = listings(sources, hints)
     return visit.page(
         "student.html",
@@ -61,7 +61,7 @@ def one(ref: str) -> str:
         result=result,
         selection=selection,
         around=_neighbours(row, selection.in_order(grades, names), selection.test(grades, names)),
-        ledger=ledger_rows(result),
+        ledger=ledger_rows(result, STAFF),
         notes=all_notes(replace(result, staff_note="")),
         sections=sections(result, STAFF, listed),
         diff=list(mending_diff(result.mending)) if result.mending else [],
