@@ -1,5 +1,6 @@
 """`explore`: the learner on models whose states are known, and the command on real programs."""
 
+import json
 import re
 import runpy
 from pathlib import Path
@@ -92,7 +93,6 @@ def test_exploring_cootie_writes_the_built_in_cases():
     assert done.returncode == 0, done.stderr
     assert "141 states" in done.stdout and "1,120 of the 1,120" in done.stdout
     assert "It took you 13 turns" in done.stdout
-    # The names go on from those that the suite has.
     again, built_in = (re.sub("(?m)^name: .*", "", f.read_text()) for f in (out, BUILT_IN))
     assert again == built_in
 
@@ -202,12 +202,16 @@ def test_it_replaces_its_own_file_alike_and_keeps_names_unique():
     write("mine.yaml", "name: Explored 1\nsteps: [{input: a, output: [a, '']}]\nend: waits\n")
     arguments = ("explore", suite, *tries("", "-1", "é\udcff", "", "x" * 4095))
     assert "4 of the 4" in cli(*arguments).stdout
+    (name,) = (case.name for case in load_suite("explored.yaml").transcripts)
+    Path("explored.yaml").unlink()
+    write("mine.yaml", Path("mine.yaml").read_text().replace("Explored 1", json.dumps(name)))
+    assert cli(*arguments).returncode == 0
     first = Path("explored.yaml").read_bytes()
     assert cli(*arguments).returncode == 0 and Path("explored.yaml").read_bytes() == first
     assert cli("explore", "mine.yaml", "--try", "b", "--out", "more/b.yaml").returncode == 0
     result = check_json(suite)
     assert result["verdict"] == "pass"
-    assert sorted(case["name"] for case in result["cases"]) == [f"Explored {n}" for n in (1, 2, 3)]
+    assert sorted(case["name"] for case in result["cases"]) == sorted([name, f"{name} (2)", "B: b"])
 
 
 def test_a_crash_is_reported_and_left_out():
@@ -219,12 +223,20 @@ def test_a_crash_is_reported_and_left_out():
     assert check_json(suite)["verdict"] == "pass"
 
 
+def test_a_loop_is_reported_and_left_out():
+    program = line_reader("""while (s[0] == 'b' && n++ < 9999999) puts("again");""")
+    suite = suite_for(program, "limits: {output: 0.01}")
+    done = cli("explore", suite, *tries("a", "b"), "--budget", 30)
+    assert done.returncode == 1 and 'It prints without end, after "b"' in done.stdout
+    assert any("a" in lines for lines in typed(suite))
+    assert check_json(suite)["verdict"] == "pass"
+
+
 @pytest.mark.parametrize(
     ("body", "said"),
     [
         ("""if (s[0] == 'b') printf("%d\\n", getpid());""", ["same way twice", '"b"']),
-        ("""while (s[0] == 'b' && n++ < 9999999) puts("again");""", ["reached a limit", '"b"']),
-        ("abort();", ['crashes after "a"']),
+        ("abort();", ["It crashes", "fails after"]),
     ],
 )
 def test_a_reference_that_cannot_be_recorded_writes_nothing(body, said):
@@ -237,7 +249,8 @@ def test_a_reference_that_cannot_be_recorded_writes_nothing(body, said):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ((".",), "Missing option '--try'"),
+        ((".", "--seconds", "0"), "--seconds"),
+        ((".", "--hide", "101"), "--hide"),
         ((".", "--try", "a\n\x1b[2Jb"), r'"a\n\x1b[2Jb" holds a newline'),
         ((".", "--try", "é" * 2048), "4,096 bytes"),
         ((".", "--try", "a", "--budget", "0"), "--budget"),

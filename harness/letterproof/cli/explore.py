@@ -1,51 +1,93 @@
 """`explore`."""
 
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+
 import click
 
+_SECONDS, _BUDGET = 60, 3000
 
-@click.command(short_help="Write cases that try every input in every state.")
+
+@click.command(short_help="Write cases from the sample, with inputs that it finds itself.")
 @click.argument("suite")
 @click.option(
-    "--try",
-    "texts",
-    metavar="INPUT",
-    multiple=True,
-    required=True,
-    help="A line to type. Repeat it.",
+    "--try", "texts", metavar="INPUT", multiple=True, help="One more line to type. Repeat it."
+)
+@click.option(
+    "--seconds",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help=f"About how long to take.  [default: {_SECONDS}, or no limit with --budget]",
 )
 @click.option(
     "--budget",
     metavar="RUNS",
     type=click.IntRange(min=1),
-    default=3000,
-    show_default=True,
-    help="How many times the search may start the program.",
+    help=f"How many times the search may start the program.  [default: {_BUDGET}]",
+)
+@click.option(
+    "--hide",
+    metavar="PERCENT",
+    type=click.IntRange(0, 100),
+    default=0,
+    help="Make this part of the cases hidden.",
 )
 @click.option("--out", metavar="FILE", help="Where to write.  [default: SUITE/explored.yaml]")
 @click.pass_obj
 def explore(
-    command: tuple[str, ...], suite: str, texts: tuple[str, ...], budget: int, out: str | None
+    command: tuple[str, ...],
+    suite: str,
+    texts: tuple[str, ...],
+    seconds: int | None,
+    budget: int | None,
+    hide: int,
+    out: str | None,
 ) -> int:
-    """Find the states of the sample of SUITE, and write cases that try each INPUT in each.
+    """Play the sample of SUITE, and write few, short cases that cover it.
 
-    To explore another program, end with: -- COMMAND [ARG...]. Exits 1 if the program crashes.
+    To explore another program, end with: -- COMMAND [ARG...]. Exits 1 if it finds bugs in the
+    sample. Ctrl-C keeps what was found.
     """
     from letterproof.authoring.explore import exploring
-    from letterproof.authoring.explore.destination import destination, free_names, save
+    from letterproof.authoring.explore.clock import Clock
+    from letterproof.authoring.explore.destination import destination, other_cases, save
     from letterproof.authoring.explore.summary import summary
     from letterproof.check.own import own_program
     from letterproof.cli import console
     from letterproof.model.files import shown
     from letterproof.suite.discovery import load_suite
 
-    inputs = exploring.lines_to_try(texts)
+    tries = exploring.lines_to_try(texts)
     loaded = load_suite(suite, may_be_empty=True)
     path = destination(loaded, out)
-    names = free_names(loaded, path)
-    with own_program(loaded, command) as own, console.progress_bar("Runs") as progress:
-        found = exploring.explore(own, inputs, budget, names, progress)
-    save(path, found.cases, inputs)
+    with _status() as tell:
+        clock = Clock(seconds or (inf if budget else _SECONDS), tell)
+        with own_program(loaded, command) as own:
+            others = other_cases(loaded, path)
+            wishes = exploring.Wishes(tries, budget or _BUDGET, bool(seconds), hide, *others)
+            found = exploring.explore(own, wishes, clock)
+    save(path, found.cases, tries)
     for warning in found.warnings:
         console.warn(warning)
-    console.say(*summary(found, shown(path)))
-    return 1 if found.crashes else 0
+    console.say(*summary(found, shown(path), clock, wishes.budget))
+    if clock.is_interrupted:
+        return 128 + signal.SIGINT
+    return 1 if found.bugs else 0
+
+
+@contextmanager
+def _status() -> Iterator[Callable[[str], None]]:
+    """A function to call with what is going on. Drawn only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), TimeElapsedColumn(), "{task.description}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Building the sample", total=None)
+        yield lambda text: progress.update(task, description=text)

@@ -47,7 +47,7 @@ def init(command: tuple[str, ...], folder: str, sample: str | None, source: str 
         say('Set "sample:" there to the source of your sample program.')
     say("Next, add cases by playing it, or by letting letterproof try inputs; then grade:")
     say(f"  letterproof record {shlex.quote(str(path / 'first.yaml'))}")
-    say(f"  letterproof explore {here} --try INPUT --try INPUT", grading)
+    say(f"  letterproof explore {here}", grading)
     return 0
 
 

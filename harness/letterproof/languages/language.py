@@ -23,6 +23,7 @@ from letterproof.sandbox.program import Program
 if TYPE_CHECKING:
     from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
+    from letterproof.languages.probing import Probed
     from letterproof.languages.subject import Subject
 
 
@@ -172,7 +173,11 @@ class Language(ABC):
     # Mutating
 
     def grammar(self) -> "Grammar | None":
-        """Where bugs can be planted. Only this may import tree-sitter."""
+        """Where bugs can be planted. Only this and `probed` may import tree-sitter."""
+        return None
+
+    def probed(self, subject: "Subject") -> "Probed | None":
+        """The same program, made to log its branches, comparisons and reads."""
         return None
 
     def is_valid(self, source: bytes) -> bool:

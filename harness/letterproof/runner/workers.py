@@ -7,8 +7,9 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from letterproof.sandbox.choice import Containment
 from letterproof.sandbox.host import Host
@@ -23,16 +24,75 @@ def all_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _serve(line: Connection, work: Callable[[Host, Any], object], containment: Containment) -> None:
+def _serve(
+    line: Connection, work: Callable[[Host, Any], object], host_of: Callable[[], Host]
+) -> None:
     # Ctrl-C is the main process's to answer; it then ends us, and we clean up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with containment.open() as host:
+        with host_of() as host:
             while True:
                 line.send(work(host, line.recv()))
     except (EOFError, OSError, KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+class Workers(Generic[_Task, _Answer]):
+    """Processes that start as they are needed, and serve one batch of jobs after another."""
+
+    def __init__(
+        self, work: Callable[[Host, _Task], _Answer], host_of: Callable[[], Host], count: int
+    ) -> None:
+        self.count = count
+        self._arguments = (work, host_of)
+        self._processes: dict[Any, Any] = {}
+        self._busy: dict[Any, Any] = {}
+        self._idle: list[Any] = []
+
+    def run(self, jobs: Iterable[tuple[_Key, _Task]]) -> Iterator[tuple[_Key, _Answer | None]]:
+        """Answers as they come. Unlike in a standard pool, a worker's death costs only its own
+        job, whose answer is None.
+        """
+        for key, task in jobs:
+            if len(self._busy) >= self.count:
+                yield from self._finished()
+            line = self._idle.pop() if self._idle else self._started()
+            self._busy[line] = key
+            try:
+                line.send(task)
+            except OSError:
+                continue  # it has died, which `_finished` will find
+        while self._busy:
+            yield from self._finished()
+
+    def close(self) -> None:
+        """End them all, and wait for them."""
+        for line, process in self._processes.items():
+            line.close()
+            if line in self._busy:
+                process.terminate()
+        for process in self._processes.values():
+            process.join()
+
+    def _started(self) -> Any:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs, *self._arguments))
+        process.start()
+        self._processes[ours] = process
+        theirs.close()
+        return ours
+
+    def _finished(self) -> Iterator[tuple[Any, _Answer | None]]:
+        line: Any
+        for line in wait(list(self._busy)):
+            try:
+                answer = line.recv()
+                self._idle.append(line)
+            except (EOFError, OSError):
+                answer = None
+            yield self._busy.pop(line), answer
 
 
 def run_all(
@@ -41,46 +101,6 @@ def run_all(
     jobs: Iterable[tuple[_Key, _Task]],
     workers: int,
 ) -> Iterator[tuple[_Key, _Answer | None]]:
-    """Answers as they come. Unlike in a standard pool, a worker's death costs only its own job,
-    whose answer is None.
-    """
-    context = multiprocessing.get_context("spawn")
-    processes: dict[Any, Any] = {}
-    busy: dict[Any, _Key] = {}
-    idle: list[Any] = []
-
-    def finished() -> Iterator[tuple[_Key, _Answer | None]]:
-        line: Any
-        for line in wait(list(busy)):
-            try:
-                answer = line.recv()
-                idle.append(line)
-            except (EOFError, OSError):
-                answer = None
-            yield busy.pop(line), answer
-
-    try:
-        for key, task in jobs:
-            if len(busy) >= workers:
-                yield from finished()
-            if not idle:
-                ours, theirs = context.Pipe()
-                arguments = (theirs, work, containment)
-                processes[ours] = context.Process(target=_serve, args=arguments)
-                processes[ours].start()
-                theirs.close()
-                idle.append(ours)
-            busy[line := idle.pop()] = key
-            try:
-                line.send(task)
-            except OSError:
-                continue  # it has died, which `finished` will find
-        while busy:
-            yield from finished()
-    finally:
-        for line, process in processes.items():
-            line.close()
-            if line in busy:
-                process.terminate()
-        for process in processes.values():
-            process.join()
+    """One batch, as `Workers.run` does it."""
+    with closing(Workers(work, containment.open, workers)) as pool:
+        yield from pool.run(jobs)

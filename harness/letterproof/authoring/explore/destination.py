@@ -1,7 +1,6 @@
-"""The file that `explore` writes, and the names of its cases."""
+"""The file that `explore` writes."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
 from pathlib import Path
 
 from letterproof.model.assignment import MB, Suite
@@ -34,16 +33,18 @@ def _require_ours(path: Path) -> None:
         )
 
 
-def free_names(suite: Suite, path: Path) -> Iterator[str]:
+def other_cases(suite: Suite, path: Path) -> tuple[list[Transcript], set[str]]:
+    """The suite's cases that are not in that file, and the names that new ones cannot have."""
+
+    def others(of: Suite) -> list[Transcript]:
+        return [c for c in of.transcripts if (of.folder / c.file).resolve() != path.resolve()]
+
     # SUITE may be one file or folder of a larger suite.
     whole = load_suite(suite.assignment.folder, may_be_empty=True)
-    ours = path.resolve()
-    taken = {
-        case.name for case in whole.transcripts if (whole.folder / case.file).resolve() != ours
-    }
-    return (name for number in count(1) if (name := f"Explored {number}") not in taken)
+    return others(suite), {case.name for case in others(whole)}
 
 
-def save(path: Path, cases: Sequence[Transcript], inputs: Sequence[bytes]) -> None:
+def save(path: Path, cases: Sequence[Transcript], tries: Sequence[str]) -> None:
     _require_ours(path)  # again, since exploring takes a while
-    write_whole(path, file_yaml(cases, f"{_HEADER}\nInputs: {', '.join(map(quoted, inputs))}"))
+    inputs = f"\nInputs: {', '.join(map(quoted, tries))}" if tries else ""
+    write_whole(path, file_yaml(cases, _HEADER + inputs))

@@ -47,6 +47,11 @@ class Observations:
         self.runs += 1
         return self.play(word)[1:]
 
+    @property
+    def opening(self) -> Reply:
+        """What comes before any input."""
+        return self._root.reply if self._root else self.play(())[0]
+
     def blurred(self, word: Word, start: int = 0) -> tuple[Reply, ...]:
         return tuple(map(self.blur, self.exact(word)[start:]))
 

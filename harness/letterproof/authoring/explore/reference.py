@@ -5,20 +5,23 @@ from dataclasses import replace
 from itertools import groupby
 
 from letterproof.authoring.explore.machine import After, Reply, Word
-from letterproof.authoring.explore.observations import Inconsistent
+from letterproof.authoring.explore.observations import Inconsistent, OutOfBudget
 from letterproof.channels.play import play
-from letterproof.judge.endings import abnormal_ending
 from letterproof.judge.transcribing import printed_error
-from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.errors import InputError
 from letterproof.model.recording import Ending
-from letterproof.model.text import shorten
+from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import Script
 from letterproof.notation.quoting import quoted
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 
 _AFTER = {Ending.WAITING: After.WAITS, Ending.EXITED: After.EXITS, Ending.SIGNALLED: After.CRASHES}
-_CONTEXT = 40
+_CONTEXT, _MOST_LISTED = 40, 24
+STEADYING = (
+    'Nothing was written. In assignment.yaml, set "seed: 1" if it draws random numbers, and'
+    ' "clock:" if it shows the time.'
+)
 
 
 def with_room(program: Program) -> Program:
@@ -28,38 +31,25 @@ def with_room(program: Program) -> Program:
 
 
 def play_word(host: Host, program: Program, inputs: Sequence[bytes], word: Word) -> list[Reply]:
-    """A limit ends the exploring, since each further run might take as long to reach it."""
+    """A limit ends the learning, since each further run might take as long to reach it."""
     recording = play(host, program, Script(tuple(inputs[typed] for typed in word)))
-    *earlier, last = recording.replies
-    if error := printed_error(recording):
-        if not error.reply:
-            raise InputError(
-                f"the reference fails before it reads any input. {error}",
-                'There is nothing to explore. If it needs a data file, list that under "provide".',
-            )
-        return [*(Reply(t, After.WAITS) for t in earlier[: error.reply]), Reply(b"", After.CRASHES)]
-    if recording.ending not in _AFTER and (stopped := abnormal_ending(recording, program.limits)):
-        if recording.ending is Ending.STARVED:
-            raise HarnessError(stopped[1], "Try again when it is less busy.")
-        raise InputError(
-            f"the reference reached a limit {after(inputs, word[: len(earlier)])}. {stopped[1]}",
-            "Nothing was written. Fix the program, leave that input out, or raise the limit.",
-        )
-    if not earlier and recording.ending is not Ending.WAITING:
-        ending = "crashes" if recording.ending is Ending.SIGNALLED else "ends"
-        raise InputError(
-            f"the reference {ending} before it reads any input, having printed {_brief(last)}",
-            'There is nothing to explore. If it needs a data file, list that under "provide".',
-        )
+    if recording.ending not in _AFTER:
+        raise OutOfBudget
+    *earlier, last = (Reply(text, After.WAITS) for text in recording.replies)
+    error = printed_error(recording)
     # Whether output gets out just before a crash is not to be relied on.
-    final = Reply(b"" if recording.ending is Ending.SIGNALLED else last, _AFTER[recording.ending])
-    return [*(Reply(text, After.WAITS) for text in earlier), final]
+    if error or recording.ending is Ending.SIGNALLED:
+        return [*earlier[: error.reply if error else None], Reply(b"", After.CRASHES)]
+    return [*earlier, Reply(last.text, _AFTER[recording.ending])]
 
 
-def after(inputs: Sequence[bytes], word: Word) -> str:
-    repeats = [(_brief(inputs[typed]), len(list(same))) for typed, same in groupby(word)]
-    listed = ", ".join(text if n == 1 else f"{text} ({n} times)" for text, n in repeats)
-    return f"after {listed}" if word else "before any input"
+def after(typed: Sequence[str]) -> str:
+    """These inputs, as the end of a sentence."""
+    repeats = [(brief(encode(text)), len(list(same))) for text, same in groupby(typed)]
+    listed = [text if n == 1 else f"{text} ({n} times)" for text, n in repeats]
+    if len(listed) > _MOST_LISTED:
+        listed = [*listed[: _MOST_LISTED // 2], "\u2026", *listed[-_MOST_LISTED // 2 :]]
+    return f"after {', '.join(listed)}" if typed else "before any input"
 
 
 def inconsistency(inputs: Sequence[bytes], error: Inconsistent) -> InputError:
@@ -67,14 +57,14 @@ def inconsistency(inputs: Sequence[bytes], error: Inconsistent) -> InputError:
     pairs = enumerate(zip(first.text, second.text, strict=False))
     same = next((n for n, (a, b) in pairs if a != b), min(len(first.text), len(second.text)))
     start = max(0, same - _CONTEXT)
-    told = [f"prints {_brief(r.text[start:])} and {r.after.name.lower()}" for r in (first, second)]
+    told = [f"prints {brief(r.text[start:])} and {r.after.name.lower()}" for r in (first, second)]
+    typed = [decode(inputs[each]) for each in error.word]
     return InputError(
-        f"the reference does not answer the same way twice: {after(inputs, error.word)},"
+        f"the sample does not answer the same way twice: {after(typed)},"
         f" one run {told[0]}, and another {told[1]}",
-        'Nothing was written. In assignment.yaml, set "seed: 1" if it draws random numbers, and'
-        ' "clock:" if it shows the time.',
+        STEADYING,
     )
 
 
-def _brief(text: bytes) -> str:
+def brief(text: bytes) -> str:
     return quoted(shorten(text.decode(errors="replace"), 2 * _CONTEXT))

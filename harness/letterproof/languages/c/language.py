@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
+    from letterproof.languages.probing import Probed
 
 # The leak checker needs ptrace, which the sandbox refuses.
 _SANITIZER_OPTIONS = {
@@ -175,6 +176,11 @@ class C(Language):
 
     def unset_reads(self, subject: Subject, *, rebuilds: bool) -> list[Finding]:
         return unset.unset_reads(subject, rebuilds=rebuilds)
+
+    def probed(self, subject: Subject) -> "Probed | None":
+        from letterproof.languages.c.probing import probed
+
+        return probed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.c.mutation import GRAMMAR

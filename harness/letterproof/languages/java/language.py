@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
+    from letterproof.languages.probing import Probed
 
 _OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
@@ -129,6 +130,11 @@ class Java(Language):
 
     def traced(self, subject: Subject, *, loops: bool) -> Traced | None:
         return tracing.traced(subject, loops=loops)
+
+    def probed(self, subject: Subject) -> "Probed | None":
+        from letterproof.languages.java.probing import probed
+
+        return probed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.java.mutation import GRAMMAR

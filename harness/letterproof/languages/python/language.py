@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from letterproof.languages.literals import Literal
     from letterproof.languages.mutation import Grammar
     from letterproof.languages.packing import Packed
+    from letterproof.languages.probing import Probed
 
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*")
 # Run by the student's interpreter, since what draws a warning depends on its version.
@@ -120,6 +121,11 @@ class Python(Language):
 
     def traced(self, subject: Subject, *, loops: bool) -> Traced | None:
         return tracing.traced(subject, loops=loops)
+
+    def probed(self, subject: Subject) -> "Probed | None":
+        from letterproof.languages.python.probing import probed
+
+        return probed(subject)
 
     def grammar(self) -> "Grammar":
         from letterproof.languages.python.mutation import GRAMMAR

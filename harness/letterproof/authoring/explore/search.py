@@ -1,0 +1,219 @@
+"""The guided search: rounds of runs, each planned from what the rounds before it found."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from random import Random
+
+from letterproof.authoring.explore.clock import Clock
+from letterproof.authoring.explore.knowledge import Knowledge
+from letterproof.authoring.explore.odd_inputs import is_handled, odd_inputs
+from letterproof.authoring.explore.rig import Crew, Setup
+from letterproof.authoring.explore.runs import Aim, Bug, Goal, Move, Plan, Route
+from letterproof.authoring.explore.walking import LIMITS, Walked, walk
+from letterproof.model.text import decode
+from letterproof.model.transcript import DEFAULT_CHANNEL, Transcript
+
+# The search ends once this many runs, and a third of all, have found nothing new.
+_PATIENCE = 150
+_LARGEST_ROUND = 24
+_MOST_ATTEMPTS = 10  # at one boundary
+_USUAL_LENGTH = 30
+_MOST_RECORDED = 200
+_FUEL = 2000  # for each input of a run with an odd one, which may well loop
+
+
+class Search:
+    def __init__(self, setup: Setup, crew: Crew, clock: Clock, budget: int) -> None:
+        self.setup, self.crew, self.clock, self.budget = setup, crew, clock, budget
+        self.knowledge = Knowledge()
+        self.best: dict[Goal, Route] = {}  # the shortest way to each
+        self.routes: list[Route] = []
+        self.ways: dict[str, Route] = {}  # the shortest to each prompt
+        self.bugs: dict[tuple[str, str], Bug] = {}
+        self.runs = 0
+        self.is_spent = False  # the budget
+        self.meets_a_limit = False
+        self._random = Random(0)
+        self._last_find = 0
+        self._visits: Counter[Goal] = Counter()
+        self._proposals: dict[Goal, list[Plan]] = {}
+        self._attempts: Counter[Goal] = Counter()
+        self._replies: dict[Move, bytes] = {}
+        self._messages: dict[str, set[Goal]] = {}  # in answer to the usual inputs at each prompt
+        self._odd_tried: set[Move] = set()
+
+    def start_from(self, recorded: Sequence[Transcript], until: float) -> None:
+        """What the author typed is fit to type again, at the same prompt."""
+        plans = [Plan()]
+        for case in recorded:
+            inputs = case.script.inputs
+            lines = [each for each in inputs if isinstance(each, bytes)]
+            if case.channel == DEFAULT_CHANNEL and case.graded and not case.args:
+                moves = tuple(Move(None, decode(line)) for line in lines)
+                plans.append(Plan(moves, case.seed))
+        for walked in [*self.play(plans[:1], None), *self.play(plans[1:_MOST_RECORDED], until)]:
+            self.absorb(walked)
+            for step in filter(None, (*walked.route.steps[1:], walked.dropped)):
+                if not walked.bug or step is not walked.dropped:
+                    self.knowledge.of(step.prompt).allowed[step.text] = None
+
+    def go_on(self, until: float) -> None:
+        """Until nothing new is found, or that share of the time is over."""
+        for share in (until * 0.8, until):
+            self.wander(share)
+            self._try_odd_inputs(until + 0.05)
+
+    def wander(self, until: float) -> None:
+        """The same, with usual inputs only."""
+        while not self._is_settled() and self._round(until):
+            self.clock.tell(f"Searching: {self.runs:,} runs, {len(self.ways)} prompts")
+
+    def play(self, plans: Sequence[Plan], until: float | None) -> list[Walked]:
+        """Each with luck of its own."""
+        lucky = (replace(plan, luck=self.runs + n) for n, plan in enumerate(plans))
+        done = self.crew.do([partial(walk, plan, self.knowledge) for plan in lucky], until)
+        self.runs += len(done)
+        return done
+
+    def absorb(self, walked: Walked) -> None:
+        """Learn all that a run shows."""
+        route, knowledge = walked.route, self.knowledge
+        for prompt, lesson in walked.lessons.items():
+            knowledge.of(prompt).learn(lesson)
+        if bug := walked.bug:
+            self.meets_a_limit |= bug.what in LIMITS.values()
+            kind = (re.sub(r"\d+", "", bug.what)[:60], bug.where)
+            known = self.bugs.setdefault(kind, bug)
+            self.bugs[kind] = min(known, bug, key=lambda each: len(each.inputs))
+        if step := walked.dropped:
+            for counter in (knowledge.of(step.prompt).tried, knowledge.of(step.prompt).failed):
+                counter[step.text] += 1
+        if route.steps:
+            self.routes.append(route)
+        for index in range(len(route)):
+            self._absorb_step(route, index)
+        self._visits.update(route.goals)
+        for goal, plan in walked.proposals:
+            waiting = self._proposals.setdefault(goal, [])
+            waiting.append(plan)
+            waiting.sort(key=lambda p: (-(p.guess.depth if p.guess else 0.5), len(p.moves)))
+            del waiting[3:]
+
+    def _absorb_step(self, route: Route, index: int) -> None:
+        step, start = route.steps[index], route.until(index)
+        for goal in step.goals:
+            if goal not in self.best:
+                self._last_find = self._last_find if goal.aim is Aim.SEQUEL else self.runs
+            if goal not in self.best or index + 1 < len(self.best[goal]):
+                self.best[goal] = start
+        for site, cases in step.cases.items():
+            self.knowledge.cases[site] = self.knowledge.cases.get(site, 0) | cases
+        if following := step.next_prompt:
+            self.ways[following] = min(self.ways.get(following, start), start, key=len)
+        if not index:
+            return
+        habits = self.knowledge.of(step.prompt)
+        habits.tried[step.text] += 1
+        habits.ended[step.text] += following is None
+        self._messages.setdefault(step.prompt, set()).update(step.goals)
+        is_command = step.label is not None or (step.text in habits.hints and step.text.isalpha())
+        is_whole = following == step.prompt or (
+            following and self.knowledge.of(following).is_closed
+        )
+        if (
+            is_command
+            and is_whole
+            and self._replies.setdefault(step.move, step.reply) != step.reply
+        ):
+            habits.shows_state[step.text] = None
+
+    def _is_settled(self) -> bool:
+        is_idle = self.runs - self._last_find > max(_PATIENCE, self.runs // 3)
+        return is_idle and not any(map(self._is_worth_trying, self._proposals))
+
+    def _is_worth_trying(self, goal: Goal) -> bool:
+        is_open = goal not in self.best and self._attempts[goal] < _MOST_ATTEMPTS
+        return is_open and bool(self._proposals[goal])
+
+    def _round(self, until: float) -> bool:
+        if self.runs >= self.budget:
+            self.is_spent = True
+            return False
+        size = min(_LARGEST_ROUND, 4 + self.runs // 6, self.budget - self.runs)
+        goals = sorted(
+            filter(self._is_worth_trying, self._proposals), key=lambda goal: self._attempts[goal]
+        )
+        plans = []
+        for goal in goals[: size // 2]:
+            plans.append(plan := self._proposals[goal].pop(0))
+            self._attempts[goal] += 1
+            if plan.guess and not plan.guess.depth:
+                self._proposals[goal].clear()  # later runs may start from somewhere better
+        wanderings = self._wanderings()
+        plans += (next(wanderings) for _ in range(size - len(plans)))
+        done = self.play(plans, until)
+        for walked in done:
+            self.absorb(walked)
+        return len(done) == len(plans)
+
+    def _wanderings(self) -> Iterator[Plan]:
+        """From the start, from a prompt with inputs left to try, or from what few runs reach."""
+        random = self._random
+        goals = sorted(
+            (goal for goal in self.best if goal.aim is not Aim.SEQUEL),
+            key=lambda goal: (self._visits[goal], repr(goal)),
+        )
+        rare = [self.best[goal] for goal in goals[:40] if len(self.best[goal]) < 80]
+        untried = [
+            way
+            for prompt, way in self.ways.items()
+            for habits in [self.knowledge.of(prompt)]
+            if not all(habits.tried[text] for text in (*habits.options, *self.setup.tries))
+        ]
+        while True:
+            length = random.choice((_USUAL_LENGTH // 3, _USUAL_LENGTH, 2 * _USUAL_LENGTH))
+            if not (starts := random.choice(([], rare, rare, untried or list(self.ways.values())))):
+                yield Plan((), self._new_seed(), length)
+                continue
+            route = random.choice(starts)
+            moves = route.moves
+            if route.steps[-1].next_prompt is None or random.random() < 0.2:
+                moves = moves[: -random.randint(1, 3)]
+            yield Plan(moves, route.seed, length)
+
+    def _new_seed(self) -> int | None:
+        """Only a suite with a seed has dice to vary."""
+        usual = self.setup.suite.assignment.seed
+        seed = self._random.randint(1, 20 + self.runs)
+        return None if usual is None or seed == usual or self.runs < 4 else seed
+
+    def _try_odd_inputs(self, until: float) -> None:
+        """Late, so that the sample's answers to the usual inputs are known."""
+        sites = range(len(self.setup.survey.sites))
+        if sites and all(site in self.knowledge.cases for site in sites):
+            return  # no message is left to find
+        trials = [
+            (way, move)
+            for prompt, way in self.ways.items()
+            for text in odd_inputs(self.knowledge.of(prompt))
+            if (move := Move(prompt, text)) not in self._odd_tried
+        ][: max(0, self.budget - self.runs)]
+        trusting = Knowledge(dict(self.knowledge.prompts), self.knowledge.cases)
+        for _, move in trials:
+            habits = trusting.of(move.prompt or "")
+            trusting.prompts[move.prompt or ""] = replace(
+                habits, allowed={**habits.allowed, move.text or "": None}
+            )
+        plans = [Plan((*way.moves, move), way.seed, fuel=_FUEL * len(way)) for way, move in trials]
+        done = self.crew.do([partial(walk, plan, trusting) for plan in plans], until)
+        self.runs += len(done)
+        for plan, walked in zip(plans, done, strict=False):
+            self._odd_tried.add(plan.moves[-1])
+            if walked.route.moves == plan.moves:
+                step = walked.route.steps[-1]
+                if is_handled(step, self._messages.get(step.prompt, set()), self.setup.survey):
+                    self.knowledge.of(step.prompt).allowed[step.text] = None
+                    self.absorb(walked)

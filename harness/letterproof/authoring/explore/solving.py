@@ -1,0 +1,140 @@
+"""Plans that would bring a comparison to a boundary that no run has reached.
+
+An earlier number is changed by the gap between the operands, and then by what that run shows of
+the slope. Where an operand only counts, the round trip that moved it is repeated.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import ceil, floor, isfinite
+from random import Random
+
+from letterproof.authoring.explore.answers import MODERATE, is_number, spelled
+from letterproof.authoring.explore.hints import LARGEST_BY_CHANCE
+from letterproof.authoring.explore.knowledge import Knowledge
+from letterproof.authoring.explore.runs import Aim, Goal, Guess, Move, Plan, Route
+from letterproof.authoring.explore.typist import LONGEST_RUN
+from letterproof.languages.probing import Form, Passed, Relation, Site, Survey, Token, case_bit
+
+_GAPS = {Relation.EQUAL: 0, Relation.JUST_BELOW: -1, Relation.JUST_ABOVE: 1}
+_DEEPEST, _MOST_STEPS_BACK, _MORE = 4, 8, 6
+
+# For each input: the form that was asked for, and whether it was a menu's.
+Forms = Sequence[tuple[Form, bool]]
+
+
+def proposals(
+    route: Route,
+    forms: Forms,
+    events: Sequence[Sequence[Passed]],
+    plan: Plan,
+    knowledge: Knowledge,
+    survey: Survey,
+) -> list[tuple[Goal, Plan]]:
+    """Each with the goal that it is for."""
+    seen: dict[int, list[tuple[int, Passed]]] = {}
+    for step, passed in enumerate(events[: len(route)]):
+        for event in passed:
+            if event.relation != Relation.NONE and isfinite(event.left - event.right):
+                seen.setdefault(event.site, []).append((step, event))
+    found, random = [], Random(plan.luck)
+    for number, history in seen.items():
+        site, cases = survey.sites[number], knowledge.cases.get(number, 0)
+        for _, event in history:
+            cases |= case_bit(event.outcome, event.relation)
+        for relation in _missing(site, cases):
+            solver = _Solver(route, forms, site, history, _GAPS[relation], random)
+            is_mine = plan.guess is not None and plan.guess.site == number
+            plans = solver.refined(plan.guess) if plan.guess and is_mine else solver.first()
+            found += [(Goal(Aim.EDGE, number, -relation), each) for each in plans]
+    return found
+
+
+def _missing(site: Site, cases: int) -> list[Relation]:
+    if site.counts or "'" in site.code:
+        return []
+    wanted = _GAPS if site.is_ordering else [Relation.EQUAL]
+    return [each for each in wanted if not cases & (case_bit(True, each) | case_bit(False, each))]
+
+
+class _Solver:
+    def __init__(
+        self,
+        route: Route,
+        forms: Forms,
+        site: Site,
+        history: list[tuple[int, Passed]],
+        wanted: float,
+        random: Random,
+    ) -> None:
+        self._route, self._forms, self._site = route, forms, site
+        self._history, self._wanted, self._random = history, wanted, random
+
+    def first(self) -> Iterator[Plan]:
+        yield from self._repeated()
+        step, event = min(self._history, key=lambda each: abs(each[1].left - each[1].right))
+        earlier = [n for n in range(step, 0, -1) if self._number_at(n) is not None]
+        if not (earlier := earlier[:_MOST_STEPS_BACK]):
+            return
+        direct = [n for n in earlier if self._number_at(n) in (event.left, event.right)]
+        changed = (direct or [self._random.choice((earlier[0], *earlier))])[0]
+        number, gap = self._number_at(changed) or 0, event.left - event.right
+        slope = self._random.choice((1, 1, -1))
+        if direct:
+            slope = 1 if number == event.left else -1
+        guess = Guess(event.site, changed, step, number, gap, 0)
+        plans = [*self._changed(guess, slope), *self._changed(guess, -slope)]
+        yield from plans[:1]
+
+    def refined(self, last: Guess) -> Iterator[Plan]:
+        gaps = [e.left - e.right for step, e in self._history if step == last.compared]
+        number = self._number_at(last.changed) if gaps else None
+        if number is None or number == last.number or last.depth >= _DEEPEST:
+            return
+        if (gap := min(gaps, key=abs)) != last.gap:
+            guess = last._replace(number=number, gap=gap, depth=last.depth + 1)
+            yield from self._changed(guess, (gap - last.gap) / (number - last.number))
+
+    def _number_at(self, step: int) -> float | None:
+        """Of an input with several, the last."""
+        form, is_menu = self._forms[step - 1]
+        text = self._route.steps[step].text
+        last = re.split("[ /]", text)[-1] if len(form) > 1 or " " in text else text
+        return float(last) if is_number(last) and not is_menu and len(last) < 10 else None
+
+    def _changed(self, guess: Guess, slope: float) -> Iterator[Plan]:
+        exact = guess.number + (self._wanted - guess.gap) / slope
+        if not abs(exact) <= MODERATE * 10:
+            return
+        grain = 0.5 if self._forms[guess.changed - 1][0][-1] is Token.DECIMAL else 1
+        # Of the two numbers around it, the one on the wanted side of the boundary.
+        inwards = ceil if self._wanted * slope < 0 else floor
+        number = (inwards if self._wanted else round)(round(exact / grain, 6)) * grain
+        # Only a sample that tests for them gets numbers below 1.
+        tests_for_it = self._site.constant is not None and abs(slope) == 1
+        is_direct = abs(guess.gap) == guess.number > LARGEST_BY_CHANCE
+        if number == guess.number or number < (-is_direct if tests_for_it else grain):
+            return
+        moves = list(self._route.moves[: guess.compared])
+        old = self._route.steps[guess.changed]
+        text = re.sub(r"-?[\d.]+$", spelled(number), old.text)
+        moves[guess.changed - 1] = Move(old.prompt, text)
+        yield Plan(tuple(moves), self._route.seed, _MORE, guess=guess)
+
+    def _repeated(self) -> Iterator[Plan]:
+        moves = self._route.moves
+        for (start, before), (end, after) in zip(self._history, self._history[1:], strict=False):
+            gap = after.left - after.right
+            gain = gap - (before.left - before.right)
+            if not 0 < start < end or not gain or moves[start - 1].prompt != moves[end - 1].prompt:
+                continue
+            trip, times = moves[start:end], ceil((self._wanted - gap) / gain)
+            if 0 < times <= (LONGEST_RUN - end) // len(trip) - 2 and len(trip) <= 10:
+                if self._random.random() < 0.5:
+                    menus = (is_menu for _, is_menu in self._forms[start:end])
+                    first = next((n for n, is_menu in enumerate(menus) if not is_menu), None)
+                    trip = tuple(
+                        Move(m.prompt, None) if n == first else m for n, m in enumerate(trip)
+                    )
+                yield Plan((*moves[:end], *trip * (times + 1)), self._route.seed, _MORE)
+                return

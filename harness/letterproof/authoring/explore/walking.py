@@ -1,0 +1,257 @@
+"""One run of the sample, in a worker: typing, watching the probes, and noting what is learned."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from zlib import crc32
+
+from letterproof.authoring.explore.answers import NUMERIC, Asking, Memory, is_number
+from letterproof.authoring.explore.hints import hints_in
+from letterproof.authoring.explore.knowledge import Habits, Knowledge
+from letterproof.authoring.explore.prompts import WORD, gist, lines_of, numbers_in, prompt_in
+from letterproof.authoring.explore.rig import Rig
+from letterproof.authoring.explore.runs import Aim, Bug, Goal, Plan, Route, Step
+from letterproof.authoring.explore.solving import proposals
+from letterproof.authoring.explore.typist import Typist
+from letterproof.authoring.recording.playing import Played, played
+from letterproof.judge.endings import signal_name
+from letterproof.judge.transcribing import printed_error
+from letterproof.languages.probing import (
+    LOG,
+    MOST_LOGGED,
+    Operand,
+    Passed,
+    Relation,
+    Role,
+    Token,
+    case_bit,
+    read_log,
+    with_setting,
+)
+from letterproof.model.errors import HarnessError
+from letterproof.model.recording import Ending, Recording
+from letterproof.model.text import decode, encode
+from letterproof.model.transcript import Script
+
+_LONGEST_REPLY = 20_000  # bytes; nobody would read a case with more
+_LONGEST_LOG = 100_000  # bytes of one step; a loop that reads in vain writes far more
+_MOST_LINES = 60
+LIMITS = {
+    Ending.CPU_LIMIT: "It loops, or computes for too long",
+    Ending.WALL_LIMIT: "It sleeps past the time limit",
+    Ending.OUTPUT_LIMIT: "It prints without end",
+    Ending.FILE_LIMIT: "It writes too much to files",
+    Ending.MEMORY_LIMIT: "It uses too much memory",
+}
+
+
+@dataclass(frozen=True)
+class Walked:
+    route: Route  # as far as it is fit for a case
+    lessons: dict[str, Habits]
+    bug: Bug | None = None
+    dropped: Step | None = None  # the step after the route, which is not
+    proposals: list[tuple[Goal, Plan]] = field(default_factory=list)
+    files: int = 0  # a checksum of those written
+
+
+def walk(plan: Plan, knowledge: Knowledge, rig: Rig) -> Walked:
+    """Play the plan on the probed program."""
+    walker = _Walker(plan, knowledge, rig)
+    program = with_setting(rig.program, -1, 0, plan.fuel) if plan.fuel else rig.program
+    return walker.ended(played(rig.host, program, Script(seed=plan.seed), walker.on_reply))
+
+
+def files_checksum(play: Played) -> int:
+    """Of the files that a case would check."""
+    done = sorted(item for item in play.written.items() if item[0] not in play.unfinished)
+    return crc32(repr(done).encode())
+
+
+def fault_in(recording: Recording) -> tuple[int, str] | None:
+    """The first reply that no case may expect, and why."""
+    last = len(recording.replies) - 1
+    if recording.ending is Ending.STARVED:
+        raise HarnessError("the machine is too busy to explore", "Try again when it is less busy.")
+    if error := printed_error(recording):
+        return error.reply, str(error).replace("The program", "It", 1)
+    if recording.ending is Ending.SIGNALLED:
+        return last, f"It crashes or has undefined behaviour ({signal_name(recording)})"
+    return (last, LIMITS[recording.ending]) if recording.ending in LIMITS else None
+
+
+class _Walker:
+    def __init__(self, plan: Plan, knowledge: Knowledge, rig: Rig) -> None:
+        self._plan, self._knowledge, self._rig, self._survey = plan, knowledge, rig, rig.survey
+        self._typist = Typist(plan)
+        self._memory = Memory()
+        self._lessons = Knowledge()
+        self._steps: list[Step] = []
+        self._askings: list[tuple[Asking, str]] = []
+        self._events: list[list[Passed]] = []
+        self._typed_words: set[str] = set()
+        self._log_read = 0
+        self._read: int | None = None
+        self._command: set[Goal] = set()  # the branches since the last menu
+        self._last_command = 0
+        self._is_unfit = False
+
+    def on_reply(self, reply: bytes) -> bytes | None:
+        asking = self._note(reply, waits=True)
+        if self._is_unfit or (text := self._typist.next_input(asking)) is None:
+            return None
+        self._askings.append((asking, text))
+        if not asking.is_closed:
+            self._typed_words.update(WORD.findall(text.lower()))
+            is_command = text in asking.options or (text in asking.habits.hints and text.isalpha())
+            self._memory.typed += [(asking.prompt, text)] * (not is_command)
+        return encode(text)
+
+    def ended(self, play: Played) -> Walked:
+        recording, bug = play.recording, None
+        if len(self._steps) < len(recording.replies):
+            self._note(recording.replies[-1][: _LONGEST_REPLY + 1], waits=False)
+        kept = len(self._steps) - self._is_unfit
+        if fault := fault_in(recording):
+            kept = min(kept, fault[0])
+            if not self._is_unfit or len(recording.replies[-1]) > _LONGEST_REPLY:
+                typed = tuple(text for _, text in self._askings[: fault[0]])
+                bug = Bug(fault[1], self._place(fault[0]), typed)
+        route = Route(self._plan.seed, tuple(self._steps[:kept]))
+        forms = [(asking.form, asking.is_closed) for asking, _ in self._askings]
+        found = proposals(route, forms, self._events, self._plan, self._knowledge, self._survey)
+        dropped = self._steps[kept] if kept < len(self._steps) else None
+        return Walked(route, self._lessons.prompts, bug, dropped, found, files_checksum(play))
+
+    def _place(self, step: int) -> str:
+        events = self._events[step] if step < len(self._events) else []
+        return str(self._survey.sites[events[-1].site].place) if events else ""
+
+    def _new_events(self) -> list[Passed | Operand]:
+        try:
+            with (self._rig.host.temporary.path / LOG).open("rb") as log:
+                log.seek(self._log_read)
+                self._log_read += len(more := log.read())
+        except FileNotFoundError:
+            return []
+        latest = more[more.rfind(b"\n", 0, -_LONGEST_LOG) + 1 :]
+        return [each for each in read_log(latest) if each.site < len(self._survey.sites)]
+
+    def _note(self, reply: bytes, *, waits: bool) -> Asking:
+        """Make the step that this reply ends, and give the question that it asks."""
+        events, text, sites = self._new_events(), decode(reply), self._survey.sites
+        passed = [each for each in events if isinstance(each, Passed)]
+        self._events.append(passed)
+        reads = [each.site for each in passed if sites[each.site].role is Role.READ]
+        self._read = reads[-1] if reads else self._read
+        self._learn(events)
+        asking = self._asking(text, self._lessons if waits else Knowledge())
+        self._remember(text, asking)
+        cases: dict[int, int] = {}
+        for each in passed:
+            cases[each.site] = cases.get(each.site, 0) | case_bit(each.outcome, each.relation)
+        goals = self._goals(passed, text, ends_command=asking.is_closed or not waits)
+        step = Step("", "", "", None, reply, asking.prompt.key if waits else None, goals, cases)
+        if self._askings:
+            asked, typed = self._askings[-1]
+            label = asked.options.get(typed) if asked.is_closed else None
+            line = asked.prompt.line
+            step = replace(step, prompt=asked.prompt.key, text=typed, asked=line, label=label)
+        self._steps.append(step)
+        self._is_unfit |= len(reply) > _LONGEST_REPLY
+        return asking
+
+    def _asking(self, reply: str, lessons: Knowledge) -> Asking:
+        survey = self._survey
+        prompt = prompt_in(reply, self._read, survey.printed, self._typed_words)
+        habits = self._knowledge.prompts.get(prompt.key) or Habits()
+        lesson = lessons.of(prompt.key)
+        form = (Token.LINE,) if self._read is None else survey.sites[self._read].form
+        if form == (Token.LETTER,) and prompt.topic and "letter" not in prompt.topic:
+            form = form if prompt.is_closed or prompt.span else (Token.LINE,)  # a loop reads a line
+        if form in ((Token.LINE,), (Token.WORD,)):
+            learned = (each.form for each in (lesson, habits) if each.form != (Token.LINE,))
+            form = next(learned, form)
+        lesson.learn(Habits(form, prompt.topic, prompt.is_closed, prompt.options))
+        habits = replace(habits, hints=habits.hints | lesson.hints)
+        tries, random = self._rig.tries, self._typist.random
+        return Asking(prompt, habits, form, self._memory, survey, tries, random)
+
+    def _learn(self, events: list[Passed | Operand]) -> None:
+        sites = self._survey.sites
+        for asking, hint, is_constant in hints_in(events, self._askings, sites):
+            if is_constant:
+                self._lessons.of(asking.prompt.key).hints[hint] = None
+            else:
+                self._memory.compared.setdefault(asking.prompt.key, []).append(hint)
+        for each in events:
+            if isinstance(each, Operand) and sites[each.site].role is Role.CONVERSION:
+                self._learn_form(each)
+
+    def _learn_form(self, converted: Operand) -> None:
+        """A line that is made into a number was asked for as one."""
+        form = self._survey.sites[converted.site].form
+        if not self._askings or not any(part in NUMERIC for part in form):
+            return
+        asking, typed = self._askings[-1]
+        if typed.lower() == converted.text.strip().lower() and form != asking.form:
+            if not self._survey.sites[converted.site].code.count('"%') or form[0] in NUMERIC:
+                self._lessons.of(asking.prompt.key).form = form
+            is_given = typed in asking.habits.allowed or typed in self._rig.tries
+            is_whole = len(form) == 1 and is_number(typed)
+            self._is_unfit |= form[0] in NUMERIC and not is_given and not is_whole
+
+    def _remember(self, reply: str, asking: Asking) -> None:
+        for line in lines_of(reply)[-_MOST_LINES:]:
+            labels = asking.prompt.options.values() if asking.is_closed else ()
+            if not any(label and label in line for label in labels):
+                self._memory.numbers += numbers_in(line)
+                if printed := self._survey.printed:
+                    words = re.findall(r"\b[^\W\d_]\w{2,}", line)
+                    known = printed | self._typed_words
+                    self._memory.words += (word for word in words if word.lower() not in known)
+
+    def _goals(self, passed: list[Passed], reply: str, *, ends_command: bool) -> frozenset[Goal]:
+        sites, goals = self._survey.sites, set()
+        for (site, outcome), count in Counter((e.site, e.outcome) for e in passed).items():
+            goals.add(Goal(Aim.BRANCH, site, outcome))
+            if sites[site].role is Role.TEST:
+                self._command.add(Goal(Aim.BRANCH, site, outcome))
+                counts = range(2, min(count, MOST_LOGGED) + 1)
+                goals.update(Goal(Aim.REPEAT, site, 2 * n + outcome) for n in counts)
+        for each in passed:
+            if sites[each.site].is_ordering and each.relation != Relation.NONE:
+                is_far = each.relation in (Relation.BELOW, Relation.ABOVE)
+                goals.add(Goal(Aim.REPEAT if is_far else Aim.EDGE, each.site, -each.relation))
+        for line in lines_of(reply)[:_MOST_LINES]:
+            words = gist(line, self._survey.printed, self._typed_words)
+            goals.add(message := Goal(Aim.MESSAGE, words))
+            self._command.add(message)
+        if self._askings:
+            goals.update(self._goals_of_input(*self._askings[-1]))
+        if ends_command:
+            command = crc32(repr(sorted(self._command)).encode())
+            goals.add(Goal(Aim.SEQUEL, self._last_command, command))
+            self._command, self._last_command = set(), command
+        return frozenset(goals)
+
+    def _goals_of_input(self, asking: Asking, typed: str) -> list[Goal]:
+        key, habits = asking.prompt.key, asking.habits
+        is_offered = asking.is_closed and typed in habits.options
+        if is_offered or typed in self._rig.tries:
+            return [Goal(Aim.CHOICE, key, typed)]
+        earlier = [text for _, text in self._memory.typed[:-1]]
+        known = (*earlier, *habits.hints, *asking.options)
+        traits = {
+            "decimal": is_number(typed) and "." in typed,
+            "several words": " " in typed,
+            "other case": typed not in known and typed.swapcase() in known,
+            "part": typed not in known and typed.isalpha() and any(typed in t for t in earlier),
+            "odd": typed in habits.allowed and not is_number(typed),
+            # Without source, a number that was printed is the best guess at a boundary.
+            "printed": not self._survey.sites
+            and is_number(typed)
+            and not asking.is_closed
+            and float(typed) in asking.prompt.numbers,
+        }
+        return [Goal(Aim.TRAIT, key, trait) for trait, holds in traits.items() if holds]

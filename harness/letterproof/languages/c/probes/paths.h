@@ -1,0 +1,53 @@
+/* Included before each file of a probed program. It includes nothing, so it hides no name. */
+#pragma GCC system_header
+#ifdef __cplusplus
+extern "C" {
+#endif
+int letterproof_test(int site, int outcome);
+int letterproof_reach(int site);
+void letterproof_read(int site);
+void letterproof_number(int slot, double value);
+const char *letterproof_text(int slot, const char *text);
+#ifdef __cplusplus
+}
+
+#define LETTERPROOF_NUMBER(type) \
+    inline type letterproof_operand(int slot, type value) { \
+        letterproof_number(slot, value); \
+        return value; \
+    }
+LETTERPROOF_NUMBER(char)
+LETTERPROOF_NUMBER(short)
+LETTERPROOF_NUMBER(int)
+LETTERPROOF_NUMBER(long)
+LETTERPROOF_NUMBER(long long)
+LETTERPROOF_NUMBER(unsigned)
+LETTERPROOF_NUMBER(unsigned long)
+LETTERPROOF_NUMBER(unsigned long long)
+LETTERPROOF_NUMBER(float)
+LETTERPROOF_NUMBER(double)
+
+template <class T>
+auto letterproof_note(int slot, const T &value, int) -> decltype(letterproof_text(0, value.c_str())) {
+    return letterproof_text(slot, value.c_str());
+}
+template <int N> void letterproof_note(int slot, const char (&value)[N], int) {
+    letterproof_text(slot, value);
+}
+template <class T> void letterproof_note(int, const T &, long) {}
+
+template <class T> T &&letterproof_operand(int slot, T &&value) {
+    letterproof_number(slot, __builtin_nan(""));
+    letterproof_note(slot, value, 0);
+    return static_cast<T &&>(value);
+}
+#else
+/* The classes 1 to 4 are the whole numbers, and 8 is the floating ones. */
+#define letterproof_operand(slot, ...) __extension__({ \
+    __auto_type letterproof_value = ((void)0, (__VA_ARGS__)); \
+    letterproof_number(slot, __builtin_choose_expr( \
+        __builtin_classify_type(letterproof_value) <= 4 \
+            || __builtin_classify_type(letterproof_value) == 8, \
+        letterproof_value, __builtin_nan(""))); \
+    letterproof_value; })
+#endif

@@ -1,0 +1,247 @@
+"""Putting probes into source: one walk of the syntax tree, and a dialect for each language."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from tree_sitter import Language, Node, Parser
+
+from letterproof.languages.findings import Place
+from letterproof.languages.mutation import Grammar
+from letterproof.languages.probing import MOST_SITES, Form, Probed, Role, Site, Survey
+from letterproof.model.assignment import Files
+from letterproof.model.text import decode, encode
+from letterproof.sandbox.program import Program
+
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "in", "not in")
+_CONNECTIVES = ("&&", "||", "and", "or", "!", "not")
+_BRACKETS = ("parenthesized_expression", "condition_clause")
+_CONSTANT = re.compile(r"-?[\d.]+\w*|'.+'|\".*\"|([\w.]+\.)?[A-Z][A-Z_\d]+")
+_PRINTS = re.compile(r"\b(f?print\w*|f?puts|putchar|cout|cerr|perror|fflush|flush|sleep|system)\b")
+_IGNORES_CASE = re.compile(r"(?i)(to_?|\.)(lower|upper)|casefold|ignorecase|casecmp")
+_SPLITS = re.compile(r"\.split\(\s*(\)|\"( |\\\\s))|strtok|istringstream|sscanf\([^,]*,\s*\"%\d*s ")
+_STORED = re.compile(r"[^\W_][\w@ -]{1,22}[^\W_]")
+
+# Told whether the language lets a statement be skipped, it gives its site and whether it may be.
+Probe = Callable[[bool], tuple[int, bool]]
+
+
+class Dialect(ABC):
+    """How one language spells probes. A format takes a number, and then code."""
+
+    grammar: Grammar
+    test: str
+    operand: str
+    bare_operands: tuple[str, ...] = ()  # they count as 0, and would change type in a probe
+    arms: tuple[str, ...]
+
+    @abstractmethod
+    def statement(self, node: Node, code: str, probe: Probe) -> str:
+        """The node's code, probed if it is a statement."""
+
+    @abstractmethod
+    def call(self, node: Node, walk: "Walk") -> str | None:
+        """The probed code of a read, a conversion or a comparison of texts."""
+
+    def is_left_alone(self, node: Node) -> bool:
+        """Whether a probe within it would not compile."""
+        return False
+
+    def switch(self, node: Node) -> tuple[Node, list[Node]] | None:
+        """What a switch looks at, and its labels."""
+        return None
+
+
+def text_of(node: Node | None) -> str:
+    """Its code as it was written."""
+    return decode(node.text or b"") if node else ""
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node, and all within it."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.named_children)
+
+
+class Walk:
+    """Gives each file's code with probes in it, and collects their sites."""
+
+    def __init__(self, dialect: Dialect, sources: Files, *, is_light: bool) -> None:
+        self.sites: list[Site] = []
+        self.all_code = "\n".join(decode(file.content) for file in sources.values())
+        self._dialect = dialect
+        self._is_light = is_light  # operands are left alone, and no statement can be skipped
+        self._conditions: set[int] = set()
+        self._strings: list[tuple[str, bool]] = []
+        self._file, self._source = "", b""
+
+    def probed(self, file: str, source: bytes) -> bytes:
+        self._file, self._source, self._conditions = file, source, set()
+        tree = Parser(Language(self._dialect.grammar.parser_for(file))).parse(source)
+        root = tree.root_node
+        for node in descendants(root):
+            if node.type in self._dialect.grammar.strings:
+                self._strings.append((text_of(node), self._is_stored(node)))
+        return source[: root.start_byte] + encode(self.code(root)) + source[root.end_byte :]
+
+    def survey(self) -> Survey:
+        plain = " ".join(re.sub(r"\\.|%[-\d.]*l*[a-z]", " ", text) for text, _ in self._strings)
+        stored = (text[1:-1] for text, is_stored in self._strings if is_stored)
+        return Survey(
+            tuple(self.sites),
+            frozenset(re.findall(r"[^\W\d_]+", plain.lower())),
+            tuple(dict.fromkeys(filter(_STORED.fullmatch, stored))),
+            bool(_IGNORES_CASE.search(self.all_code)),
+            bool(_SPLITS.search(self.all_code)),
+        )
+
+    def before(self, node: Node) -> str:
+        """The file's code up to there."""
+        return decode(self._source[: node.start_byte])
+
+    def add(self, role: Role, node: Node, **facts: Any) -> int:
+        place = Place(self._file, node.start_point[0] + 1)
+        self.sites.append(Site(role, place, **{"code": text_of(node)[:200], **facts}))
+        return len(self.sites) - 1
+
+    def read(self, node: Node, form: Form) -> int:
+        """A new site, which keeps its whole line, and so the name that it reads into."""
+        line = self._source.split(b"\n")[node.start_point[0]]
+        return self.add(Role.READ, node, form=form, code=decode(line)[:200])
+
+    def operands(self, node: Node, site: int, *operands: Node, spelling: str = "") -> str:
+        """The node's code, with these parts of it logged."""
+        spelling = spelling or self._dialect.operand
+        wrappers = {
+            each.id: spelling.format(2 * site + side, "{}")
+            for side, each in enumerate(operands)
+            if not self._is_light and text_of(each) not in self._dialect.bare_operands
+        }
+        return self.inside(node, wrappers)
+
+    def inside(self, node: Node, wrappers: dict[int, str] | None = None) -> str:
+        """The node's code with probes in its parts, and a format around some, by their ids."""
+        parts, at = [], node.start_byte
+        for child in node.children:
+            is_list = wrappers and child.type == "argument_list"
+            code = self.inside(child, wrappers) if is_list else self.code(child)
+            wrapper = (wrappers or {}).get(child.id, "{}")
+            parts += [decode(self._source[at : child.start_byte]), wrapper.format(code)]
+            at = child.end_byte
+        return "".join(parts) + decode(self._source[at : node.end_byte])
+
+    def code(self, node: Node) -> str:
+        dialect, grammar = self._dialect, self._dialect.grammar
+        if not node.is_named or node.is_error or len(self.sites) > MOST_SITES - 100:
+            return text_of(node)
+        if not grammar.is_code(node) or dialect.is_left_alone(node):
+            return text_of(node)
+        if node.type in grammar.branches + grammar.loops:
+            self._note_conditions(grammar.condition_of(node))
+        first = len(self.sites)
+        operators = [child.type for child in node.children if not child.is_named]
+        if node.type in grammar.operations and operators and operators[0] in _COMPARISONS:
+            return self._comparison(node, operators)
+        code = dialect.call(node, self) or self.inside(node)
+        if node.id in self._conditions:
+            return dialect.test.format(self.add(Role.TEST, node), code)
+        return dialect.statement(node, code, lambda skips: self._statement(node, skips, first))
+
+    def _note_conditions(self, node: Node | None) -> None:
+        if not node or node.type in ("true", "false", *self._dialect.grammar.numbers):
+            return
+        parts = [child for child in node.named_children if not child.is_extra]
+        is_joined = any(child.type in _CONNECTIVES for child in node.children)
+        if is_joined or node.type in _BRACKETS:
+            for part in parts:
+                self._note_conditions(part)
+        elif not node.type.endswith(("declaration", "statement")):
+            self._conditions.add(node.id)
+
+    def _comparison(self, node: Node, operators: list[str]) -> str:
+        parts = [child for child in node.named_children if not child.is_extra]
+        test, operand = self._dialect.test, self._dialect.operand
+        if len(parts) == 2:
+            site = self._comparing(node, operators[0], *parts)
+            return test.format(site, self.operands(node, site, *parts))
+        if any(re.search(r"(?<!len)(?<!int)\(", text_of(part)) for part in parts[1:-1]):
+            return test.format(self.add(Role.TEST, node), self.inside(node))
+        links = []  # of a chain, whose middle can safely be worked out twice
+        for left, operator, right in zip(parts, operators, parts[1:], strict=False):
+            site = self._comparing(node, operator, left, right)
+            sides = (
+                operand.format(2 * site + n, self.code(x)) for n, x in enumerate((left, right))
+            )
+            links.append(test.format(site, f" {operator} ".join(sides)))
+        return f"({' and '.join(links)})"
+
+    def _comparing(self, node: Node, operator: str, left: Node, right: Node) -> int:
+        fixed = (n for n, x in ((1, right), (0, left)) if _CONSTANT.fullmatch(text_of(x)))
+        return self.add(
+            Role.TEST,
+            node,
+            code=f"{text_of(left)} {operator} {text_of(right)}"[:200],
+            operator=operator,
+            constant=next(fixed, None),
+            counts=node.parent is not None and node.parent.type == "for_statement",
+        )
+
+    def _statement(self, node: Node, can_be_skipped: bool, first_within: int) -> tuple[int, bool]:
+        """Any case catches a missing read or print, so those are not worth a run as mutants."""
+        reads = any(site.role is Role.READ for site in self.sites[first_within:])
+        is_plain = reads or self._is_light or _PRINTS.search(text_of(node))
+        facts: dict[str, Any] = {"can_be_skipped": can_be_skipped and not is_plain}
+        if switch := self._dialect.switch(node):
+            labels = tuple(text_of(label).strip("'\"") for label in switch[1])
+            facts |= {"code": text_of(switch[0]).strip("() "), "labels": labels}
+        site = self.add(Role.STATEMENT, node, is_arm=self._is_arm(node), **facts)
+        return site, self.sites[site].can_be_skipped
+
+    def _is_arm(self, node: Node) -> bool:
+        before = node.prev_named_sibling
+        while before and before.is_extra:
+            before = before.prev_named_sibling
+        if not node.parent or (before and before.type.endswith(("statement", "declaration"))):
+            return False
+        is_block = node.parent.type in ("block", "compound_statement") and not before
+        owner = node.parent.parent if is_block else node.parent
+        return owner is not None and owner.type in self._dialect.arms
+
+    def _is_stored(self, string: Node) -> bool:
+        line = decode(self._source.split(b"\n")[string.start_point[0]])
+        return not (_PRINTS.search(line) or re.search(r"\b(if|elif|while|case|input)\b|open", line))
+
+
+def probed_by(
+    dialect: Dialect, sources: Files, build: Callable[[Files], Program | None]
+) -> Probed | None:
+    """With every probe if that builds, else with fewer, else None."""
+    for is_light in (False, True):
+        walk = Walk(dialect, sources, is_light=is_light)
+        try:
+            edited = {n: replace(f, content=walk.probed(n, f.content)) for n, f in sources.items()}
+        except RecursionError:
+            return None
+        if walk.sites and (program := build(edited)):
+            return Probed(program, walk.survey())
+    return None
+
+
+def braced_statement(node: Node, code: str, probe: str, *, can_be_skipped: bool) -> str:
+    """For the languages with braces, where a lone statement may be the body of another."""
+    if can_be_skipped:
+        return f"{{ if ({probe}) {code} }}"
+    is_declaration = node.type.endswith("declaration")
+    return f"{probe}; {code}" if is_declaration else f"{{ {probe}; {code} }}"
+
+
+def is_in_statement_position(node: Node, blocks: tuple[str, ...]) -> bool:
+    """Not, for one, the first part of a `for`."""
+    if not (parent := node.parent):
+        return False
+    bodies = map(parent.child_by_field_name, ("body", "consequence", "alternative"))
+    return parent.type in blocks or node in bodies

@@ -1,0 +1,90 @@
+package letterproof_probes;
+
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/** The runtime of a probed Java program. languages/probing.py describes the log. */
+public final class Probes {
+    private static final int SITES = 20000, RELATIONS = 6, NONE = 5;
+    private static final int MOST_LOGGED = 3, MOST_TEXTS = 12, COUNTS = 2 * RELATIONS + 2;
+    private static final double[] operands = new double[2 * SITES];
+    private static final boolean[] isCompared = new boolean[SITES];
+    private static final int[] readsAt = new int[SITES];
+    private static final byte[] logged = new byte[SITES * COUNTS];
+    private static FileOutputStream log;
+    private static int reads, mutant = -1, cases;
+    private static long fuel;
+
+    static {
+        String setting = System.getenv("LETTERPROOF_PROBES");
+        if (setting != null) {
+            String[] words = setting.split(" ");
+            mutant = Integer.parseInt(words[0]);
+            cases = Integer.parseInt(words[1]);
+            fuel = Long.parseLong(words[2]);
+        }
+    }
+
+    public static boolean test(int site, boolean outcome) {
+        double left = operands[2 * site], right = operands[2 * site + 1], gap = left - right;
+        int relation = gap < -1 ? 0 : gap < 0 ? 1 : gap == 0 ? 2 : gap <= 1 ? 3 : 4;
+        int which = (outcome ? RELATIONS : 0) + (isCompared[site] && gap == gap ? relation : NONE);
+        if (--fuel == 0) stop(99);
+        if (isLogged(site, which, MOST_LOGGED)) {
+            // No +, whose first use costs a tenth of the program's run.
+            write(new StringBuilder().append(site).append(' ').append(which)
+                    .append(' ').append(left).append(' ').append(right));
+        }
+        return outcome ^ (site == mutant && (cases >> which & 1) == 1);
+    }
+
+    public static boolean reach(int site) { return test(site, true); }
+
+    public static <T> T read(int site, T reader) {
+        reads++;
+        reach(site);
+        return reader;
+    }
+
+    public static boolean operand(int slot, boolean value) { return value; }
+    public static char operand(int slot, char value) { number(slot, value); return value; }
+    public static int operand(int slot, int value) { number(slot, value); return value; }
+    public static long operand(int slot, long value) { number(slot, value); return value; }
+    public static float operand(int slot, float value) { number(slot, value); return value; }
+    public static double operand(int slot, double value) { number(slot, value); return value; }
+
+    public static <T> T operand(int slot, T value) {
+        number(slot, value instanceof Number ? ((Number) value).doubleValue() : Double.NaN);
+        if (value instanceof String && isLogged(slot / 2, 2 * RELATIONS + slot % 2, MOST_TEXTS)) {
+            String text = ((String) value).replace('\n', ' ');
+            write(new StringBuilder().append(slot).append(" \"").append(text, 0, Math.min(60, text.length())));
+        }
+        return value;
+    }
+
+    private static void number(int slot, double value) {
+        operands[slot] = value;
+        isCompared[slot / 2] = true;
+    }
+
+    private static boolean isLogged(int site, int count, int most) {
+        if (readsAt[site] != reads) Arrays.fill(logged, site * COUNTS, (site + 1) * COUNTS, (byte) 0);
+        readsAt[site] = reads;
+        if (logged[site * COUNTS + count] >= most) return false;
+        logged[site * COUNTS + count]++;
+        return true;
+    }
+
+    private static void write(StringBuilder line) {
+        try {
+            if (log == null) log = new FileOutputStream("../tmp/.probes", true);
+            log.write(line.append('\n').toString().getBytes(StandardCharsets.UTF_8));
+        } catch (IOException error) {
+            stop(98);
+        }
+    }
+
+    private static void stop(int status) { Runtime.getRuntime().halt(status); }
+}

@@ -1,0 +1,133 @@
+"""Probes in Java."""
+
+import re
+from dataclasses import replace
+from importlib.resources import files
+
+from tree_sitter import Node
+
+from letterproof.languages.instrumenting import (
+    Dialect,
+    Probe,
+    Walk,
+    braced_statement,
+    descendants,
+    is_in_statement_position,
+    probed_by,
+    text_of,
+)
+from letterproof.languages.java.facts import FACTS
+from letterproof.languages.java.mutation import GRAMMAR
+from letterproof.languages.preparing import rebuild
+from letterproof.languages.probing import Probed, Role, Token
+from letterproof.languages.subject import Subject
+from letterproof.model.assignment import File, Files
+from letterproof.sandbox.program import Program
+
+_RUNTIME = "letterproof_probes.Probes"
+_RUNTIME_FILE = "letterproof_probes/Probes.java"
+_BLOCKS = ("block", "constructor_body", "switch_block_statement_group")
+_NUMBERS = {
+    **dict.fromkeys(("Int", "Long", "Short", "Byte", "BigInteger"), Token.WHOLE),
+    **dict.fromkeys(("Double", "Float", "BigDecimal"), Token.DECIMAL),
+}
+_READS = {
+    **{f"{verb}{kind}": token for kind, token in _NUMBERS.items() for verb in ("next", "hasNext")},
+    **dict.fromkeys(("next", "hasNext"), Token.WORD),
+    **dict.fromkeys(("nextLine", "hasNextLine", "readLine"), Token.LINE),
+}
+_CONVERSIONS = {f"parse{kind}": token for kind, token in _NUMBERS.items()}
+_COMPARING = ("equals", "equalsIgnoreCase", "startsWith", "compareTo")
+
+
+class _Java(Dialect):
+    grammar = GRAMMAR
+    test = _RUNTIME + ".test({}, {})"
+    operand = _RUNTIME + ".operand({}, {})"
+    bare_operands = ("null",)
+    arms = ("switch_block_statement_group", "switch_rule", "catch_clause")
+
+    def is_left_alone(self, node: Node) -> bool:
+        # A name that `instanceof` binds is in scope only where the compiler sees the test.
+        binds = node.type == "instanceof_expression" and node.child_by_field_name("name")
+        return bool(binds) or node.type in ("field_declaration", "switch_label")
+
+    def switch(self, node: Node) -> tuple[Node, list[Node]] | None:
+        if node.type != "switch_expression":
+            return None
+        parts = (part for arm in node.named_children[-1].named_children for part in arm.children)
+        labels = (part for part in parts if part.type == "switch_label")
+        return node.named_children[0], [each for label in labels for each in label.named_children]
+
+    def statement(self, node: Node, code: str, probe: Probe) -> str:
+        kinds = ("_statement", "local_variable_declaration", "switch_expression")
+        if not node.type.endswith(kinds) or not _stands_alone(node):
+            return code
+        site, skips = probe(node.type == "expression_statement" and not _is_first_value(node))
+        return braced_statement(node, code, f"{_RUNTIME}.reach({site})", can_be_skipped=skips)
+
+    def call(self, node: Node, walk: Walk) -> str | None:
+        receiver = node.child_by_field_name("object")
+        if node.type != "method_invocation" or not receiver or receiver.type == "super":
+            return None
+        name = text_of(node.child_by_field_name("name"))
+        arguments = [each for each in node.named_children[-1].named_children if not each.is_extra]
+        is_class = re.fullmatch(r"[A-Z]\w*[a-z]\w*", text_of(receiver))
+        if name in _READS and not arguments and not is_class:
+            site = walk.read(node, (_token(node, name),))
+            return walk.inside(node, {receiver.id: f"{_RUNTIME}.read({site}, {{}})"})
+        if name in _CONVERSIONS and arguments:
+            site = walk.add(Role.CONVERSION, node, form=(_CONVERSIONS[name],))
+            return walk.operands(node, site, arguments[0])
+        if name in _COMPARING and len(arguments) == 1 and not is_class:
+            return walk.operands(node, walk.add(Role.TEXTS, node), receiver, arguments[0])
+        return None
+
+
+def _token(read: Node, name: str) -> Token:
+    """By what is made of the text within the same expression."""
+    node = read.parent
+    while node and node.type in ("method_invocation", "argument_list"):
+        outer = text_of(node.child_by_field_name("name"))
+        if outer in _CONVERSIONS or outer == "charAt":
+            return _CONVERSIONS.get(outer, Token.LETTER)
+        node = node.parent
+    return _READS[name]
+
+
+def _stands_alone(node: Node) -> bool:
+    parent = node.parent
+    if parent and parent.type == "switch_rule":  # in a switch that gives a value, it is that value
+        switch = parent.parent and parent.parent.parent
+        return switch is not None and _stands_alone(switch)
+    return is_in_statement_position(node, _BLOCKS)
+
+
+def _is_first_value(statement: Node) -> bool:
+    """The compiler insists on an assignment that a variable may need."""
+    inner = statement.named_children[0]
+    if inner.type != "assignment_expression" or inner.children[1].type != "=":
+        return False
+    name, scope = text_of(inner.children[0]), statement
+    while scope.parent and not scope.type.endswith(("_declaration", "_initializer")):
+        scope = scope.parent
+    declared = (each for each in descendants(scope) if each.type == "variable_declarator")
+    return scope.type != "method_declaration" or any(text_of(each) == name for each in declared)
+
+
+def probed(subject: Subject) -> Probed | None:
+    """None if it does not build with probes in it."""
+    runtime = File(files(__package__).joinpath("probes").joinpath("Probes.java").read_bytes())
+
+    def built(edited: Files) -> Program | None:
+        host, assignment, prepared = subject.host, subject.assignment, subject.prepared
+        added = (f"{host.seen_as(host.work)}/{_RUNTIME_FILE}",)
+        edited = {**edited, _RUNTIME_FILE: runtime}
+        program = rebuild(
+            host, assignment, prepared, added=added, dropped=("-Werror",), edited=edited
+        ).program
+        return program and replace(
+            program, files={n: f for n, f in program.files.items() if n != _RUNTIME_FILE}
+        )
+
+    return probed_by(_Java(), subject.own_sources(FACTS.suffixes), built)

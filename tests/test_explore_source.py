@@ -1,0 +1,234 @@
+"""`explore` with no input given: what it finds, what it never types, and what it reports."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from letterproof.authoring.explore.prompts import prompt_in
+from letterproof.suite.discovery import load_suite
+from support import ROOT, c_source, check_json, cli, compiled, made_once, need, write
+
+BANK = ROOT / "examples/bank/bank.c"
+
+GATE = {
+    "gate.py": """
+        word = input("Password: ")
+        if word == "swordfish":
+            n = int(input("Level: "))
+            print("High" if 40 <= n * 2 + 6 < 900 else "Low")
+    """,
+    "gate.cpp": """
+        #include <iostream>
+        int main() {
+            std::string word; int n;
+            std::cout << "Password: "; std::cin >> word;
+            if (word != "swordfish") return 0;
+            std::cout << "Level: "; std::cin >> n;
+            std::cout << (40 <= n * 2 + 6 ? "High" : "Low");
+        }
+    """,
+    "Gate.java": """
+        public class Gate {
+            public static void main(String[] words) {
+                java.util.Scanner in = new java.util.Scanner(System.in);
+                System.out.print("Password: ");
+                if (!in.nextLine().equals("swordfish")) return;
+                System.out.print("Level: ");
+                int n; n = Integer.parseInt(in.nextLine());
+                System.out.print(40 <= n * 2 + 6 ? "High" : "Low");
+            }
+        }
+    """,
+}
+
+SHELF = """
+    books = []
+    while (choice := input("1. Add\\n2. Lend\\n3. Quit\\nChoice: ")) != "3":
+        if choice == "1":
+            books.append(input("Title: "))
+        elif choice == "2":
+            print("Lent." if input("Which title? ") in books else "Unknown.")
+"""
+
+
+def explored(name, source, *options):
+    assert cli("init", "lab", "--sample", write(name, source)).returncode == 0
+    return cli("explore", "lab", "--budget", 40, *options)
+
+
+def answers(prompt, suite="lab"):
+    """All that is typed after that prompt."""
+    return {
+        step.input.decode()
+        for case in load_suite(suite).transcripts
+        for before, step in zip(case.exchanges, case.exchanges[1:], strict=False)
+        if before.output.decode().endswith(prompt)
+    }
+
+
+@pytest.fixture(scope="module")
+def bank():
+    need("gcc")
+
+    def make(folder):
+        cli("init", folder / "lab", "--sample", BANK)
+        done = cli("explore", folder / "lab", "--budget", 150)
+        assert done.returncode == 0, done.stdout + done.stderr
+        (folder / "summary").write_text(done.stdout)
+
+    return made_once("explored-bank", make)
+
+
+def test_the_bank_is_covered_by_few_named_cases(bank):
+    assert "Branches taken: 24 of 24" in (bank / "summary").read_text()
+    names = [case.name for case in load_suite(bank / "lab").transcripts]
+    assert len(names) <= 30
+    assert any(n.startswith("Take out ") and n.endswith(": Not enough money") for n in names)
+    assert check_json(bank / "lab")["verdict"] == "pass"
+    typed = answers("Amount: ", bank / "lab") | answers("Choice: ", bank / "lab")
+    assert all(text.lstrip("-").isdecimal() for text in typed)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("amount > balance", "amount >= balance"),
+        ("amount > balance", "amount > balance + 1"),
+        ("amount > DAILY_LIMIT", "amount >= DAILY_LIMIT"),
+        ("taken += amount;", ""),
+        ("MOST_TRIES 3", "MOST_TRIES 4"),
+    ],
+)
+def test_a_bug_in_the_bank_is_caught(bank, right, wrong):
+    assert right in BANK.read_text()
+    source = write("bank.c", BANK.read_text().replace(right, wrong))
+    assert check_json(bank / "lab", source)["verdict"] == "fail"
+
+
+@pytest.mark.parametrize("name", GATE)
+def test_a_password_and_a_worked_out_boundary_are_found_in_each_language(name):
+    need({"py": "python3", "cpp": "g++", "java": "javac"}[name.split(".")[1]])
+    done = explored(name, GATE[name])
+    assert done.returncode == 0 and "Mutants caught" in done.stdout, done.stdout + done.stderr
+    assert "17" in answers("Level: ")
+    assert all(text.lstrip("-").isdecimal() for text in answers("Level: "))
+
+
+def test_each_prompt_gets_its_own_kind_of_input_and_titles_are_reused():
+    done = explored("shelf.py", SHELF, "--try", "1", "--hide", 50)
+    assert "Never reached" not in done.stdout
+    assert all(text.isdecimal() for text in answers("Choice: "))
+    assert not any(text.isdecimal() or not text for text in answers("Title: "))
+    cases = load_suite("lab").transcripts
+    assert any(b"Lent." in step.output for case in cases for step in case.steps)
+    hidden = [case.name for case in cases if case.hidden]
+    assert len(hidden) == round(len(cases) / 2)
+    assert all(name.startswith("Hidden case") for name in hidden)
+
+
+@pytest.mark.parametrize(("message", "is_typed"), [('"Not a number."', True), ("error", False)])
+def test_a_word_for_a_number_needs_a_message_of_the_samples_own(message, is_typed):
+    source = f"""
+        try:
+            print(int(input("Age: ")) + 1)
+        except ValueError as error:
+            print({message})
+    """
+    explored("age.py", source)
+    assert any(text.isalpha() for text in answers("Age: ")) is is_typed
+
+
+def test_undefined_behaviour_is_listed_and_left_out():
+    need("gcc")
+    body = """int a[3] = {4, 5, 6}, n; printf("Index: "); scanf("%d", &n);
+              if (n >= 0 && n <= 3) printf("%d\\n", a[n]);"""
+    done = explored("a.c", c_source(body))
+    assert done.returncode == 1 and "undefined behaviour" in done.stdout
+    assert 'after "3"' in done.stdout
+    assert {"2", "4"} <= answers("Index: ") and "3" not in answers("Index: ")
+
+
+def test_it_shows_what_it_never_reached_and_goes_on_from_a_recording():
+    source = """
+        import zlib
+        if zlib.crc32(input("Word: ").encode()) in {zlib.crc32(b"x" + b"yzzy")}:
+            print("Big" if int(input("Size: ")) > 77 else "Small")
+    """
+    assert 'print("Big"' in explored("cave.py", source).stdout.split("Never reached")[1]
+    assert cli("record", "lab/way.yaml", input="xyzzy\n1\n").returncode == 0
+    assert "Never reached" not in cli("explore", "lab", "--budget", 40).stdout
+    assert {"77", "78"} <= answers("Size: ")
+
+
+def test_dice_get_a_seed_for_each_case():
+    source = """
+        import random
+        input("Press Enter to roll")
+        if random.randint(1, 6) == 6:
+            print("Six!")
+        else:
+            print("No.")
+    """
+    assert "Branches taken: 2 of 2" in explored("die.py", source).stdout
+    assert answers("roll") == {""} and check_json("lab")["verdict"] == "pass"
+
+
+def test_the_file_is_the_same_on_one_core():
+    need("taskset", "gcc")
+    explored("bank.c", BANK.read_text())
+    first = Path("lab/explored.yaml").read_bytes()
+    core = str(min(os.sched_getaffinity(0)))
+    command = [sys.executable, "-m", "letterproof", "explore", "lab", "--budget", "40"]
+    subprocess.run(["taskset", "-c", core, *command], check=True)
+    assert Path("lab/explored.yaml").read_bytes() == first
+
+
+def test_with_only_a_command_a_menu_guides_it():
+    need("gcc")
+    body = """int n;
+              while (printf("1) Tea\\n2) Milk\\n0) Go\\nChoice: "), scanf("%d", &n) == 1 && n)
+              puts(n == 1 ? "Hot" : n == 2 ? "Cold" : "What?");"""
+    cli("init", "lab", "--", compiled(c_source(body)))
+    assert cli("explore", "lab", "--budget", 30).returncode == 0
+    assert answers("Choice: ") == {"0", "1", "2", "3"}
+
+
+def test_ctrl_c_keeps_what_was_found():
+    count = Path("runs").resolve()
+    source = f"""
+        open({str(count)!r}, "a").write(".")
+        while True:
+            print(input("Name: ") * 2)
+    """
+    cli("init", "lab", "--", sys.executable, write("echo.py", source))
+    command = [sys.executable, "-m", "letterproof", "explore", "lab", "--seconds", "600"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+        while process.poll() is None and (not count.exists() or count.stat().st_size < 15):
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGINT)
+        assert b"was stopped" in process.communicate()[0]
+    assert process.returncode == 130 and check_json("lab")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("reply", "options"),
+    [
+        ("1. Milk\n\n1. Add\n2. Quit\nChoice: ", "1 2"),
+        ("[A] Add  [Q] Quit\n> ", "A Q"),
+        ("Search by (1) Title or (2) Author? ", "1 2"),
+        ("Press 1 to add\nPress 2 to quit\n", "1 2"),
+        ("Again (y/n)? ", "y n"),
+        ("Your move (rock, paper or scissors): ", "rock paper scissors"),
+        ("Operator (+, -, *, /): ", "+ - * /"),
+        ("Guess (1-100): ", ""),
+        ("Date (dd/mm/yyyy): ", ""),
+        ("Balance: 1.50\nRate: 2.25\nAmount: ", ""),
+    ],
+)
+def test_the_choices_that_a_prompt_offers(reply, options):
+    assert list(prompt_in(reply, None, (), set()).options) == options.split()
