@@ -261,7 +261,8 @@ def test_python_is_decided_only_where_it_is_plain(result):
     assert_broken(result(NO_GLOBALS, {"a.py": changed}), "n (a.py, line 4)")
     opaque = "import random\ndice = random.Random()\ndef f():\n    return dice.random()\n"
     assert_unchecked(result(NO_GLOBALS, {"a.py": opaque}), "dice (a.py, line 4)")
-    assert_unchecked(result(NO_GLOBALS, {"a.py": "(" * 500}), "cannot be read as Python")
+    invalid = {"main.py": "def f():\n    import a\n", "a.py": "(" * 500}
+    assert_unchecked(result(NO_GLOBALS, invalid), "cannot be read as Python")
 
 
 def test_a_language_that_has_no_rules_says_so(results):

@@ -18,6 +18,7 @@ from letterproof.languages.python.entry_point import main_file
 from letterproof.languages.python.facts import FACTS
 from letterproof.languages.python.forbidden import forbidden_uses
 from letterproof.languages.python.global_variables import python_globals
+from letterproof.languages.python.modules import own_modules
 from letterproof.languages.python.syntax import parse
 from letterproof.languages.python.tracebacks import uncaught
 from letterproof.languages.python.world import hooked
@@ -71,7 +72,7 @@ class PythonInspector(Inspector):
         return decode(recording.replies[0])
 
     def _own(self) -> Files:
-        if not (own := self.subject.own_sources(FACTS.suffixes)):
+        if not (own := own_modules(self.subject)):
             raise CannotCheck("no Python source was handed in")
         return own
 
