@@ -59,9 +59,11 @@ def test_lines_and_then_a_key_stay_on_the_terminal():
     ]
 
 
-def test_a_line_editor_still_gets_lines():
-    assert record("import readline\nprint(input('? ') * 2)", "ab\n").returncode == 0
-    assert recorded()["steps"][1] == {"input": "ab", "output": ["abab", ""]}
+@pytest.mark.parametrize("line", ["ab", "ab" * 50])
+def test_a_line_editor_still_gets_lines(line):
+    assert record("import readline\nprint(len(input('? ')))", f"{line}\n").returncode == 0
+    step = recorded()["steps"][1]
+    assert (step["input"], step["output"][-2]) == (line, str(len(line)))
 
 
 def test_colours_are_recorded_where_a_key_changes_nothing_else():

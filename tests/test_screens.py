@@ -53,6 +53,11 @@ def test_the_portable_driver_plays_a_screen():
     assert verdicts(result) == ["pass"]
 
 
+def test_pytest_runs_the_examples_cases():
+    done = cli("-q", "-p", "no:cacheprovider", MAZE, program=(sys.executable, "-m", "pytest"))
+    assert "2 passed" in done.stdout
+
+
 def test_a_failure_names_the_cell_and_shows_both_screens():
     wrong = maze_with("steps++", "steps += 2")
     result = check_json(MAZE, wrong, "--shrink")

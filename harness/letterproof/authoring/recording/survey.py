@@ -15,6 +15,7 @@ from letterproof.model.transcript import DEFAULT_CHANNEL, Input, Script
 # Given what is on the screen, the next input, or None to stop.
 Person = Callable[[Prompt], Input | None]
 
+_SHORT = 8
 _BACKSPACE = NamedKey("backspace")
 _AS_TEXT = {NamedKey("space"): Keys(b" ")}
 
@@ -78,6 +79,8 @@ def _is_being_edited(typed: Input | None, after: Prompt) -> bool:
     if not isinstance(typed, Keys) or after.draws or not after.reads_keys:
         return False
     size = len(decode(typed.text))
+    if size > _SHORT and after.printed.startswith(typed.text[:_SHORT]):
+        return True  # an editor adds codes of its own where a line wraps
     return after.printed in (typed.text, b"*" * size) or (size > 1 and not after.printed)
 
 

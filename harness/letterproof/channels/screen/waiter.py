@@ -6,6 +6,7 @@ leaves out its waiting for a CPU, so that the machine's load does not change the
 """
 
 import signal
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -43,6 +44,7 @@ class ScreenWaiter:
         self._listener, self._display = listener, display
         self._asks_kernel = kernel_answers() and listener.run.descendants.are_visible
         self._observer = Observer(listener.terminal, listener.run.descendants)
+        self._drawing_time = 0.0
 
     def wait(self, standing: Callable[[bytes], Match]) -> Picture:
         """Listen until the program waits or ends. `standing` is asked about a picture's text."""
@@ -81,7 +83,13 @@ class ScreenWaiter:
         listener, xterm, run = self._listener, self._display.xterm, self._listener.run
         printed, listener.output = listener.output, b""
         self.printed += printed
-        listener.count(self._display.feed(printed, run.limits.output - run.printed))
+        began = time.monotonic()
+        repeats = self._display.feed(printed, run.limits.output - run.printed)
+        # It may be blocked while we draw, so each second of that earns it the second of a step.
+        seconds, self._drawing_time = divmod(self._drawing_time + time.monotonic() - began, 1)
+        for _ in range(int(seconds)):
+            run.begin_step()
+        listener.count(repeats)
         answers, xterm.answers = xterm.answers[:_LONGEST_ANSWERS], ""
         if answers and not run.ending:
             listener.terminal.send(answers.encode())
