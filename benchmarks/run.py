@@ -12,6 +12,7 @@ BENCHMARKS = (
     "failing_class",
     "under_load",
     "class_size",
+    "review_pages",
     "large_diff",
     "exploring",
 )

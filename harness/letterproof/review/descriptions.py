@@ -18,7 +18,8 @@ def described(decision: Decision, grades: Grades) -> str:
         case kinds.Mark():
             return f"Marked {decision.item}: {decision.points:g}"
         case kinds.Reusable():
-            return f"Wrote {_quoted(decision.text)} ({decision.points:+g}) for {decision.item}"
+            points = f" ({decision.points:+g})" * bool(decision.points)
+            return f"Wrote {_quoted(decision.text)}{points} for {decision.item}"
         case kinds.Give():
             reusables = (each for each in grades.logged if isinstance(each, kinds.Reusable))
             texts = [each.text for each in reusables if each.name == decision.reusable]

@@ -32,6 +32,7 @@ class Folder:
         self._in_sheets = _Kept[Mapping[str, Adjustment]]()
         self._logged = _Kept[list[Decision]]()
         self._inputs: list[Path] = []
+        self._as_handed_in: list[object] = []
         self._grades: Grades | None = None
         self._tried: object = None
 
@@ -47,6 +48,11 @@ class Folder:
         if not old or (old.checked, old.in_sheets) != (checked, in_sheets) or old.logged != logged:
             self._grades = old = Grades(checked, in_sheets, logged, old)
         return old
+
+    def look_closely(self) -> None:
+        """At each file of the download, which would be too slow for every request."""
+        if _stamp(_handed_in(self.grades().course)) != self._as_handed_in:
+            self._checked = _Kept()
 
     def version(self) -> str:
         """Changes whenever a page might."""
@@ -87,6 +93,7 @@ class Folder:
     def _load(self) -> CheckedClass:
         course = load_course(last_request(self.out))
         self._inputs = [course.request.source, course.suite.folder, *suite_files(course.suite)]
+        self._as_handed_in = _stamp(_handed_in(course))
         return CheckedClass(course, snapshot.Snapshot(self.out))
 
 
@@ -101,6 +108,11 @@ class _Kept(Generic[_Value]):
         if self._kept is None or self._kept[0] != stamp:
             self._kept = stamp, read()
         return self._kept[1]
+
+
+def _handed_in(course: Course) -> Iterable[Path]:
+    paths = (entry.path for handin in course.roster.handins for entry in handin.entries.values())
+    return dict.fromkeys(each for path in paths for each in (path, path.parent))
 
 
 def _in_sheets(course: Course) -> Mapping[str, Adjustment]:

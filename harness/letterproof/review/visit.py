@@ -101,7 +101,7 @@ def withdrawal(current: Grades, like: Decision) -> list[Decision]:
 
 def back() -> Answer:
     """Our script stays on its page, and fetches what has changed."""
-    if is_from_script():
+    if request.headers.get("Letterproof-Script") == "stays":
         return Response(status=204)
     path = request.form.get("back", "")
     return redirect(link(path if path.startswith("/") and path.isprintable() else "/"), 303)

@@ -83,7 +83,7 @@ def forgive(cause: str) -> Answer:
 def drop() -> Answer:
     name, cases = visit.text("case"), visit.grades().course.suite.transcripts
     if not (case := next((case for case in cases if case.name.strip() == name), None)):
-        raise InputError(f'the suite has no case "{name}"', "Go back, and load the page again.")
+        raise InputError(f'the suite has no case "{name}"', "Load the page again.")
     # Where two cases type the same, the input cannot tell which of them was renamed.
     is_unique = sum(other.script.digest == case.script.digest for other in cases) == 1
     return preview(kinds.Drop(case=case.name, script=case.script.digest * is_unique))
@@ -101,4 +101,4 @@ def _label(cause: Cause) -> str:
     """Students read it, so it quotes nothing: the case may be a hidden one."""
     if cause.kind == "rule":
         return f"the rule {cause.expected}"
-    return f"a mistake of the kind “{cause.kind.replace('-', ' ')}”"
+    return f"the {cause.kind} mistake"

@@ -22,7 +22,7 @@ _FILES = {
 
 @routes.get("/finish")
 def finish() -> str:
-    grades, written = visit.grades(), _up_to_date()
+    written, grades = _up_to_date(), visit.grades()
     rows = Selection().in_order(grades, visit.names())
     out = grades.course.request.out
     return visit.page(
@@ -53,5 +53,6 @@ def download(name: str) -> Response:
 
 
 def _up_to_date() -> Written | None:
+    visit.desk().folder.look_closely()
     written = read_written(visit.desk().folder.out)
     return written if written and written.basis == visit.grades().basis else None

@@ -9,6 +9,7 @@ from letterproof.model.assignment import Assignment, Files
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.text import decode, inert
+from letterproof.reports.listings import notes_of
 from letterproof.reports.views import STAFF, sections
 from letterproof.review import visit
 from letterproof.review.pages.previews import preview
@@ -35,13 +36,15 @@ def editor(ref: str) -> str:
     ):
         mend = trial.decision
     texts = {**_editable(files, assignment), **(mend.files if mend else {})}
+    result = grades.whole_grade(row.student).result
     return visit.page(
         "mend.html",
         row=row,
         mend=mend,
         original=digest(files),
         files=[(name, digest(name), _for_editing(text)) for name, text in texts.items()],
-        sections=sections(grades.whole_grade(row.student).result, STAFF),
+        sections=sections(result, STAFF),
+        hints=[note for note in notes_of(result) if note.kind == "hint"],
     )
 
 
@@ -58,7 +61,7 @@ def try_it(ref: str) -> Answer:
         and (edited := _as_edited(text, typed)) != text
     }
     if not changed:
-        raise InputError("nothing was changed", "Go back, and edit the copy.")
+        raise InputError("nothing was changed", "Edit the copy first.")
     deduct = visit.number("deduct", 0, assignment.max_score) or 0
     mend = kinds.Mend(
         **visit.whose(ref),

@@ -72,7 +72,7 @@ def apply(name: str) -> Answer:
         if _is_applied(grades, trial):
             return []
         if not trial.job.answer or not trial.holds_for(grades):
-            raise InputError("this preview is out of date", "Go back, and preview it again.")
+            raise InputError("this preview is out of date", "Preview it again.")
         return [trial.decision]
 
     visit.desk().folder.decide(decided, visit.who(), trial.seen)

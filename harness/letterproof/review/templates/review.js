@@ -83,11 +83,12 @@ function send(form, submitter) {
   inTurn(async () => {
     hasFailed = true;
     try {
-      const headers = { "Letterproof-Script": "1" };
+      const headers = { "Letterproof-Script": form.matches("[data-stays]") ? "stays" : "goes" };
       const answer = await fetch(form.getAttribute("action"), { method: "POST", body, headers });
       if (!answer.ok) return await explain(form, answer);
       hasFailed = false;
       settle(form, body);
+      if (answer.redirected) return go(answer.url);
       tell("Saved");
       await refresh();
     } finally {
@@ -97,10 +98,18 @@ function send(form, submitter) {
   });
 }
 
+let isLeaving = false;
+function go(address) {
+  isLeaving = true;
+  if (address === location.href.split("#")[0]) location.reload();
+  else location.assign(address);
+}
+addEventListener("pageshow", () => (isLeaving = false));
+
 async function explain(form, answer) {
   const { problem, remedy } = await answer.json();
   form.elements.seen.value = answer.headers.get("Letterproof-Seen") ?? form.elements.seen.value;
-  tell(`Not saved: ${problem}. ${remedy}`, true);
+  tell(`Not done: ${problem}. ${remedy}`, true);
 }
 
 function settle(form, sent) {
@@ -115,7 +124,7 @@ function settle(form, sent) {
 }
 
 document.addEventListener("submit", (event) => {
-  if (!event.target.matches("[data-stays]")) return;
+  if (!event.target.matches("[method=post]")) return;
   event.preventDefault();
   send(event.target, event.submitter);
   if (document.activeElement.matches(FIELDS)) document.activeElement.blur();
@@ -135,7 +144,7 @@ document.addEventListener("click", (event) => {
 
 const holdsWords = (form) => all(FIELDS, form).some((field) => field.name !== "line" && field.value !== field.defaultValue);
 addEventListener("beforeunload", (event) => {
-  if (saving || all("form[data-stays]").some(holdsWords)) event.preventDefault();
+  if (!isLeaving && (saving || all("form[method=post]").some(holdsWords))) event.preventDefault();
 });
 
 // Keys
@@ -186,8 +195,9 @@ document.addEventListener("click", ({ target }) => {
   text.focus();
 });
 
-const guilty = document.querySelector("#listings .noted");
-if (guilty && !location.hash) {
-  const listings = document.getElementById("listings");
-  listings.scrollTop = guilty.offsetTop - listings.clientHeight / 3;
+// Each pane opens on what is wrong.
+for (const pane of location.hash ? [] : all("#mistakes, #listings, .two .scroller, .pane")) {
+  const wrong = pane.querySelector(".comparison, .noted, .editor mark, .matched");
+  const below = wrong ? wrong.getBoundingClientRect().bottom - pane.getBoundingClientRect().top : 0;
+  if (below > pane.clientHeight * 0.8) pane.scrollTop = below - pane.clientHeight * 0.6;
 }
