@@ -46,7 +46,7 @@ def sees(driver, selector, text):
         is_ready = driver.execute_script("return document.readyState") == "complete"
         return is_ready and any(text in each for each in texts(driver, selector))
 
-    eventually(is_there, 90)
+    eventually(is_there)
 
 
 def test_forgiving_shows_who_moves_and_can_be_undone(driver):
