@@ -199,7 +199,7 @@ def test_every_page_keeps_markup_as_text_and_fits_the_window(driver):
 def test_similar_work_is_linked_from_a_student_and_scrolls_together(driver):
     pytest.importorskip("copydetect")
     copied = "".join(
-        f"int f{n}(int a) {{\n    while (a {'<>!'[n % 3]}= {n}) a = {'a + ' * n}1;\n return a;\n}}\n"
+        f"int f{n}(int a) {{\n while (a {'<>!'[n % 3]}= {n}) a = {'a + ' * n}1;\n return a;\n}}\n"
         for n in range(30)
     )
     write(f"class/{ADAEZE}/add.c", PROGRAM + copied)
@@ -208,9 +208,11 @@ def test_similar_work_is_linked_from_a_student_and_scrolls_together(driver):
     with reviewing() as server:
         visit(driver, server.address + server.page_of(FAY))
         find(driver, "a.similar").click()
+        sees(driver, ".chips a", ADAEZE)
+        driver.find_element("partial link text", ADAEZE).click()
         sees(driver, ".panes h2", ADAEZE)
         tops = "return [...document.querySelectorAll('.pane')].map(pane => pane.scrollTop)"
         _, before = driver.execute_script(tops)
-        driver.execute_script("document.querySelector('.pane').scrollTop += 900")
-        eventually(lambda: driver.execute_script(tops)[1] > before + 500, 20)
+        driver.execute_script("document.querySelector('.pane').scrollTop += 2000")
+        eventually(lambda: driver.execute_script(tops)[1] > before + 900, 20)
         assert errors(driver) == []

@@ -12,7 +12,7 @@ from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
 
 _RECORD = "last-run.json"
-_PLAIN_OPTIONS = ("jobs", "sandbox", "file_times", "similarity", "layout", "column", "scheduler")
+_PLAIN_OPTIONS = ("jobs", "sandbox", "file_times", "layout", "column", "scheduler")
 
 
 @dataclass(frozen=True)

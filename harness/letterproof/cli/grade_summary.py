@@ -1,6 +1,7 @@
 """What `grade` prints when it is done."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -57,6 +58,7 @@ def tell(summary: Summary, out: str) -> None:
         files["Feedback for Canvas"] = outputs.FEEDBACK_ZIP
     for label, name in files.items():
         print(f"{label}: {os.path.join(out, name)}")
+    console.say(f"To forgive, mark or comment: letterproof review {shlex.quote(out)}")
 
 
 def _moved(move: Move) -> str:

@@ -9,6 +9,7 @@ from letterproof.classroom.course import load_course
 from letterproof.classroom.decisions import kinds
 from letterproof.classroom.decisions.effects import Decisions
 from letterproof.classroom.decisions.kinds import Decision
+from letterproof.classroom.decisions.log import require_not_overtaken
 from letterproof.classroom.request import last_request
 from letterproof.model.results import Result
 from letterproof.review.checked_class import Student, student_of
@@ -22,7 +23,6 @@ Outcome = tuple[list[Student], Result | None]
 @dataclass(frozen=True)
 class Trial:
     decision: Decision
-    seen: int  # the length of the log when its form was shown
     basis: object
     job: Job[Outcome]
 
@@ -33,10 +33,11 @@ class Trial:
 
 def start_trial(grades: Grades, decision: Decision, seen: int) -> Trial:
     """In the background."""
+    require_not_overtaken(decision, grades.logged, seen)
     grades.require_no_new_conflict([decision])
     keys = {student.handin.key for student in _concerned(grades, decision)}
     job = Job(_tried, grades.course.request.out, [*grades.logged, decision], keys)
-    return Trial(decision, seen, _basis(grades, decision), job)
+    return Trial(decision, _basis(grades, decision), job)
 
 
 def _concerned(grades: Grades, decision: Decision) -> list[Student]:

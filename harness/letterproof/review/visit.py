@@ -18,6 +18,7 @@ from letterproof.classroom.decisions.log import standing
 from letterproof.model.errors import InputError
 from letterproof.model.text import inert
 from letterproof.reports import pages
+from letterproof.reports.views import verdict_mark
 from letterproof.review.descriptions import described
 from letterproof.review.desk import Desk
 from letterproof.review.grades import Grades, Row
@@ -130,7 +131,12 @@ def _environment() -> Environment:
     shared = pages.environment()
     loaders = [PackageLoader("letterproof.review"), *filter(None, [shared.loader])]
     made = shared.overlay(loader=ChoiceLoader(loaders))
-    made.globals = {**shared.globals, "link": link, "described": described}
+    made.globals = {
+        **shared.globals,
+        "link": link,
+        "described": described,
+        "verdict_mark": verdict_mark,
+    }
     made.filters = {**shared.filters, "editable": _editable}
     return made
 

@@ -71,7 +71,7 @@ class Log:
             logged = self._decisions(content)
             new = [_signed(decision, who) for decision in decide(logged)]
             for decision in new if seen is not None else ():
-                _require_not_overtaken(decision, logged, seen or 0)
+                require_not_overtaken(decision, logged, seen or 0)
             lines = b"".join(map(_line_of, new))
             file.truncate(len(content))
             file.write(b"\n" * (content[-1:] not in b"\n") + lines)
@@ -122,7 +122,8 @@ def _line_of(decision: Decision) -> bytes:
     return line + b"\n"
 
 
-def _require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: int) -> None:
+def require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: int) -> None:
+    """`seen` is how many of them its author had seen."""
     unseen = {decision.entry for decision in decisions[seen:]}
     for other in in_force(decisions) if unseen else ():
         is_target = isinstance(new, Undo) and new.undoes == other.entry

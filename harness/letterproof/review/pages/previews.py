@@ -29,9 +29,9 @@ class Change:
         return exact((self.after.score or 0) - (self.row.score or 0))
 
 
-def preview(decision: Decision, seen: int | None = None) -> Answer:
+def preview(decision: Decision) -> Answer:
     """Start trying it, and go to its page."""
-    trial = start_trial(visit.grades(), decision, visit.seen() if seen is None else seen)
+    trial = start_trial(visit.grades(), decision, visit.seen())
     return redirect(visit.link(f"/previews/{visit.desk().keep(trial)}"), 303)
 
 
@@ -54,7 +54,7 @@ def show(name: str) -> str:
         group=grades.checked.causes.get(getattr(trial.decision, "cause", "")),
         changes=changes,
         diff=list(mending_diff(mending)) if mending else [],
-        ledger=ledger_rows(changes[0].after) if mending and changes else [],
+        ledger=ledger_rows(changes[0].after, STAFF) if mending and changes else [],
         sections=sections(whole, STAFF) if whole and mending else [],
     )
 
@@ -75,7 +75,7 @@ def apply(name: str) -> Answer:
             raise InputError("this preview is out of date", "Preview it again.")
         return [trial.decision]
 
-    visit.desk().folder.decide(decided, visit.who(), trial.seen)
+    visit.desk().folder.decide(decided, visit.who(), None)
     return visit.back()
 
 

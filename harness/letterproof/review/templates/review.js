@@ -166,6 +166,7 @@ function press(key) {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
+  if (target.closest("dialog")) return;
   if (target.matches(`${FIELDS}, select`)) {
     const isOneLine = target.matches("textarea[rows='1']") && !event.shiftKey;
     if (key === "Escape") target.blur();
