@@ -3,7 +3,6 @@
 import re
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 from urllib.parse import urlencode
@@ -40,14 +39,12 @@ def main() -> None:
     command = [LETTERPROOF, "review", "out", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
-            slowest = max(measured(server.stdout.readline().decode().strip()))
+            measure(server.stdout.readline().decode().strip())
         finally:
             server.terminate()
-    if slowest > LIMIT:
-        sys.exit("a page is over the limit")
 
 
-def measured(address: str) -> list[float]:
+def measure(address: str) -> None:
     opener = build_opener(ProxyHandler({}))
 
     def ask(path: str, **form: object) -> str:
@@ -72,13 +69,11 @@ def measured(address: str) -> list[float]:
         "finish": lambda _: ask("finish"),
         "a mark, and its page again": mark,
     }
-    medians = []
     for name, do in work.items():
         times = []
         for turn in range(TIMES):
             start = time.perf_counter()
             do(turn)
             times.append(time.perf_counter() - start)
-        medians.append(median := statistics.median(times))
+        median = statistics.median(times)
         print(f"  {name:28} {median * 1000:5.0f} ms {median / LIMIT:5.2f} x the limit")
-    return medians

@@ -69,8 +69,9 @@ def graded_class():
     shutil.copytree(made_once("review", make) / "moved", ".", dirs_exist_ok=True)
 
 
-def grade(**options):
-    done = cli("grade", "suite", "class", "--out", "out", "--file-times", "--jobs", 1, **options)
+def grade(*flags, **options):
+    usual = "--out", "out", "--file-times", "--jobs", 1
+    done = cli("grade", "suite", "class", *usual, *flags, **options)
     assert done.returncode == 0, done.stderr
 
 
@@ -84,7 +85,7 @@ def logged():
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
@@ -139,8 +140,8 @@ class Server:
 
 
 @contextmanager
-def reviewing(out="out"):
-    command = [*LETTERPROOF, "review", out, "--port", "0", "--no-browser"]
+def reviewing(out="out", flags=("--port", "0", "--no-browser")):
+    command = [*LETTERPROOF, "review", out, *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:

@@ -18,6 +18,7 @@ from reviewing import (
     FAY,
     MARKUP,
     SETTINGS,
+    eventually,
     grade,
     graded_class,
     logged,
@@ -157,6 +158,33 @@ def test_a_changed_suite_or_download_is_noticed_and_decisions_outlive_it(server)
     server.idle()
     assert server.scores() == written_scores() == AT_FIRST | {ADAEZE: 80, FAY: 83}
     assert "has changed since" not in server.ask("finish").text
+
+
+def test_finishing_repeats_the_last_grade_with_its_gradebook_and_flags():
+    graded_class()
+    head = "Student,ID,SIS User ID,SIS Login ID,Section,Lab (8)\nPoints Possible,,,,,105\n"
+    write("book.csv", head + "A,1,,Adaeze,S,\nF,2,,Fay,S,\n")
+    grade("--gradebook", "book.csv", "--column", "Lab", "--late", "30 points")
+    with reviewing() as server:
+        server.post(f"{server.page_of(ADAEZE)}/marks/0", item="Style", value=2)
+        server.post("finish")
+        server.idle()
+        assert "Not fully marked; left as they were" in server.ask("finish").text
+        rows = server.ask("files/gradebook-filled.csv").text.splitlines()
+    assert rows[2:] == ["A,1,,Adaeze,S,72", "F,2,,Fay,S,"]
+
+
+def test_the_browser_is_started_without_the_key_on_its_command_line(monkeypatch):
+    graded_class()
+    browser = write("browser", '#!/bin/sh\necho "$1" > told.part && mv told.part told\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(browser.absolute()))
+    with reviewing(flags=()) as server:
+        eventually(Path("told").exists)
+        page = Path(Path("told").read_text().strip().removeprefix("file://"))
+        assert server.url.path not in str(page)
+        assert (server.address in page.read_text(), page.stat().st_mode & 0o077) == (True, 0)
+    assert not page.exists()
 
 
 def test_search_ignores_accents_and_curly_quotes_and_finds_causes(server):
