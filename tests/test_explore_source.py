@@ -153,6 +153,22 @@ def test_undefined_behaviour_is_listed_and_left_out():
     assert {"2", "4"} <= answers("Index: ") and "3" not in answers("Index: ")
 
 
+def test_an_overflow_in_java_is_left_out():
+    need("javac")
+    source = """
+        public class Power {
+            public static void main(String[] words) {
+                System.out.print("Number: ");
+                int n = new java.util.Scanner(System.in).nextInt(), power = 1;
+                for (int i = 0; i < n; i++) power *= 1000;
+                System.out.println(power + n);
+            }
+        }
+    """
+    assert "overflows" in explored("Power.java", source).stdout
+    assert max(map(int, answers("Number: "))) <= 3
+
+
 def test_it_shows_what_it_never_reached_and_goes_on_from_a_recording():
     source = """
         import zlib

@@ -74,7 +74,7 @@ class Walk:
         self.sites: list[Site] = []
         self.all_code = "\n".join(decode(file.content) for file in sources.values())
         self._dialect = dialect
-        self._is_light = is_light  # operands are left alone, and no statement can be skipped
+        self.is_light = is_light  # operands are left alone, and no statement can be skipped
         self._conditions: set[int] = set()
         self._strings: list[tuple[str, bool]] = []
         self._file, self._source = "", b""
@@ -119,7 +119,7 @@ class Walk:
         wrappers = {
             each.id: spelling.format(2 * site + side, "{}")
             for side, each in enumerate(operands)
-            if not self._is_light and text_of(each) not in self._dialect.bare_operands
+            if not self.is_light and text_of(each) not in self._dialect.bare_operands
         }
         return self.inside(node, wrappers)
 
@@ -193,7 +193,7 @@ class Walk:
     def _statement(self, node: Node, can_be_skipped: bool, first_within: int) -> tuple[int, bool]:
         """Any case catches a missing read or print, so those are not worth a run as mutants."""
         reads = any(site.role is Role.READ for site in self.sites[first_within:])
-        is_plain = reads or self._is_light or _PRINTS.search(text_of(node))
+        is_plain = reads or self.is_light or _PRINTS.search(text_of(node))
         facts: dict[str, Any] = {"can_be_skipped": can_be_skipped and not is_plain}
         if switch := self._dialect.switch(node):
             labels = tuple(text_of(label).strip("'\"") for label in switch[1])

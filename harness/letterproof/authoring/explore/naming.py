@@ -29,8 +29,10 @@ def name_of(steps: Sequence[Step], point: int, usual: Collection[str]) -> str:
         )
         first = next(same, first - 1) + 1
     step = steps[first]
-    asked = re.sub(r"\s*[(\[].*?[)\]]", "", _POLITE.sub("", step.asked))
-    asked = re.split(r"[?:]", asked)[0].strip(" >=$.")
+    asked = re.sub(r"\s*[(\[].*?[)\]]", "", step.asked)
+    asked = _POLITE.sub("", re.split(r"[.!] (?=\w)", re.split(r"[?:]", asked)[0])[-1]).strip(
+        " >=$."
+    )
     values = [each.label or each.text or "nothing" for each in steps[first : point + 1]]
     if step.label:
         asked, values = values[0], values[1:]
@@ -45,7 +47,10 @@ def name_of(steps: Sequence[Step], point: int, usual: Collection[str]) -> str:
 def _said(step: Step) -> list[str]:
     text = decode(step.reply)
     lines = lines_of(text)
-    return lines if step.next_prompt is None or text.endswith("\n") else lines[:-1]
+    if step.next_prompt is None:
+        return lines
+    lines = lines if text.endswith("\n") else lines[:-1]
+    return [line for line in lines if "?" not in line]
 
 
 def usual_lines(cases: Sequence[Sequence[Step]]) -> set[str]:

@@ -18,7 +18,7 @@ _NAMED = re.compile(r"""(?<!\w)['"](\w{1,12})['"]|[(\[]([A-Za-z])[)\]](?=[a-z])"
 _RANGE = re.compile(r"(\d+) ?(?:-|to|and|\.\.) ?\$?(\d+)")
 _CHOOSES = re.compile(r"(?i)choi[cs]e|choose|select|option|menu|pick|command|op[cç]|escolh")
 _ASKS = re.compile(r"(?i)[?:]( ?\(.*\))?$|^(please )?(enter|type|guess)|\(.* or .*\)")
-_PAUSES = re.compile(r"(?i)\b(press|hit|pressione) \W?(enter|return|any key)")
+_PAUSES = re.compile(r"(?i)\W*\b(press|hit|pressione) \W?(enter|return|any key)")
 _MAY_BE_EMPTY = re.compile(r"(?i)\b(leave|or|if) (it )?(blank|empty)|(blank|empty|enter) (for|to)")
 
 # What a person would type. The first topic that a prompt's words match is the one.
@@ -35,7 +35,7 @@ TOPICS = {
     r"pass(word|code)|secret": ("Secret42!", "opensesame", "Tr1cky#Word", "abc12"),
     r"\bdate\b": ("2024-03-15", "2001-12-31", "15/03/2024"),
     r"file": ("notes.txt", "data.txt"),
-    r"\bid\b|\broll\b|account n|isbn|\bcode\b": ("101", "102", "103", "7", "205"),
+    r"\bid\b|\broll ?n|account n|isbn|\bcode\b": ("101", "102", "103", "7", "205"),
     r"\byear\b": ("2024", "1999", "2000", "1900", "2023"),
     r"\bage\b": ("20", "35", "17", "66", "8"),
     r"mark(?! as)|score|grade|percent": ("85", "72", "64", "93", "41", "58"),
@@ -107,7 +107,8 @@ def prompt_in(reply: str, site: int | None, printed: Collection[str], typed: set
         topic=topic,
         numbers=tuple(numbers_in(_RANGE.sub(r"\1 \2", line))),
         span=span,
-        is_pause=bool(_PAUSES.search(line)) and not topic and not named,
+        is_pause=bool(_PAUSES.match(line) or (_PAUSES.search(line) and not topic))
+        and not re.search(r"(?i)\bor\b", line),
         may_be_empty=bool(_MAY_BE_EMPTY.search(line)),
     )
 

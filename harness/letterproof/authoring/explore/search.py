@@ -62,7 +62,9 @@ class Search:
 
     def go_on(self, until: float) -> None:
         """Until nothing new is found, or that share of the time is over."""
-        for share in (until * 0.8, until):
+        whole = self.budget
+        for share, budget in ((until * 0.8, whole * 4 // 5), (until, whole)):
+            self.budget, self.is_spent = budget, False
             self.wander(share)
             self._try_odd_inputs(until + 0.05)
 
@@ -200,7 +202,7 @@ class Search:
             for prompt, way in self.ways.items()
             for text in odd_inputs(self.knowledge.of(prompt))
             if (move := Move(prompt, text)) not in self._odd_tried
-        ][: max(0, self.budget - self.runs)]
+        ]
         trusting = Knowledge(dict(self.knowledge.prompts), self.knowledge.cases)
         for _, move in trials:
             habits = trusting.of(move.prompt or "")

@@ -67,6 +67,8 @@ class _Java(Dialect):
         return braced_statement(node, code, f"{_RUNTIME}.reach({site})", can_be_skipped=skips)
 
     def call(self, node: Node, walk: Walk) -> str | None:
+        if not walk.is_light and (checked := _checked_for_overflow(node, walk)):
+            return checked
         receiver = node.child_by_field_name("object")
         if node.type != "method_invocation" or not receiver or receiver.type == "super":
             return None
@@ -82,6 +84,20 @@ class _Java(Dialect):
         if name in _COMPARING and len(arguments) == 1 and not is_class:
             return walk.operands(node, walk.add(Role.TEXTS, node), receiver, arguments[0])
         return None
+
+
+def _checked_for_overflow(node: Node, walk: Walk) -> str | None:
+    """Java wraps round in silence, where a right program with a wider type would not."""
+    if node.type not in ("binary_expression", "assignment_expression") or node.child_count != 3:
+        return None
+    left, operator, right = node.children
+    if '"' in text_of(node) or not re.search(r"\b[a-z]", text_of(node)):
+        return None  # a text, or a constant that must stay one
+    if operator.type == "*=" and left.type == "identifier":
+        return f"{text_of(left)} *= {_RUNTIME}.factor({text_of(left)}, {walk.code(right)})"
+    if name := {"+": "plus", "*": "times"}.get(operator.type):
+        return f"{_RUNTIME}.{name}({walk.code(left)}, {walk.code(right)})"
+    return None
 
 
 def _token(read: Node, name: str) -> Token:

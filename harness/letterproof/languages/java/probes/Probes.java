@@ -64,6 +64,33 @@ public final class Probes {
         return value;
     }
 
+    public static int plus(int a, int b) { return (int) within(a + b, (double) a + b); }
+    public static long plus(long a, long b) { return within(a + b, (double) a + b); }
+    public static float plus(float a, float b) { return a + b; }
+    public static double plus(double a, double b) { return a + b; }
+    public static String plus(String a, String b) { return plus(a, (Object) b); }
+    public static String plus(Object a, String b) { return plus(String.valueOf(a), (Object) b); }
+    public static String plus(String a, Object b) { return String.valueOf(a).concat(String.valueOf(b)); }
+
+    public static int times(int a, int b) { return (int) within(a * b, (double) a * b); }
+    public static long times(long a, long b) { return within(a * b, (double) a * b); }
+    public static float times(float a, float b) { return a * b; }
+    public static double times(double a, double b) { return a * b; }
+
+    public static int factor(int a, int b) { times(a, b); return b; }
+    public static long factor(long a, long b) { times(a, b); return b; }
+    public static float factor(float a, float b) { return b; }
+    public static double factor(double a, double b) { return b; }
+
+    /** The trace is printed and not thrown, so that the program cannot catch it. */
+    private static long within(long result, double meant) {
+        if (Math.abs(result - meant) > 1e9) {
+            new ArithmeticException("a whole number overflows").printStackTrace();
+            stop(1);
+        }
+        return result;
+    }
+
     private static void number(int slot, double value) {
         operands[slot] = value;
         isCompared[slot / 2] = true;
