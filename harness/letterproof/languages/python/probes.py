@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _NONE, _RELATIONS, _MOST_LOGGED, _MOST_TEXTS = 5, 6, 3, 24
 _NAN = float("nan")
-_COLLECTIONS = (list, tuple, dict, set, frozenset, type({}.keys()), type({}.values()))
+_COLLECTIONS: tuple[type, ...] = (list, tuple, dict, set, frozenset, type({}.keys()), type({}.values()))
 
 _log: list[int] = []  # its descriptor, once it is open
 _mutant, _cases, _fuel = map(int, os.environ.get("LETTERPROOF_PROBES", "-1 0 0").split())
