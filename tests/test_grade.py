@@ -298,7 +298,8 @@ def test_feedback_does_not_say_that_hidden_cases_timed_out():
     hand_in("ada", DOUBLE + "while (n < 9);")
     grade()
     feedback = Path("out/feedback/ada.txt").read_text()
-    assert ('"Twice 40"' in feedback, "timeout" in feedback) == (True, False)
+    assert "3 of 4 cases failed" in feedback
+    assert not any(words in feedback.lower() for words in ("timeout", "not run"))
 
 
 def test_a_kill_for_want_of_memory_is_not_the_students_crash(monkeypatch):
