@@ -102,6 +102,33 @@ def test_a_game_that_moves_in_a_signal_handler_is_refused():
     assert "runs in real time" in record(source, "").stdout
 
 
+def test_explore_finds_the_keys_and_its_cases_tell_right_from_wrong():
+    write("lab/assignment.yaml", "sample: maze.c")
+    source = write("lab/maze.c", (MAZE / "maze.c").read_text()).read_text()
+    assert cli("explore", "lab", "--budget", 40).returncode == 0
+    written = Path("lab/explored.yaml").read_text()
+    assert "You gave up." in written
+    assert "Out in " in written
+    assert cli("check", "lab", MAZE / "maze.py").returncode == 0
+    wrong = write("maze.c", source.replace("- (arrow == 'D')", ""))
+    assert cli("check", "lab", wrong).returncode == 1
+
+
+def test_explore_writes_screens_for_a_line_program_that_clears():
+    source = """
+        import os
+        while input("1. Greet\\n2. Quit\\nChoice: ") == "1":
+            os.system("clear")
+            print("Hello")
+    """
+    write("lab/assignment.yaml", "sample: p.py")
+    write("lab/p.py", source)
+    assert cli("explore", "lab", "--budget", 15).returncode == 0
+    assert "io: screen" in Path("lab/explored.yaml").read_text()
+    by_codes = write("p.py", source.replace('os.system("clear")', r'print(end="\033[H\033[J")'))
+    assert cli("check", "lab", by_codes).returncode == 0
+
+
 def test_a_screen_is_recorded_live():
     live(MAZE / "maze.py", ("Steps: 0", "\x1b[A"), ("Steps: 0", "\x1b[B"), ("Steps: 1", "q"))
     assert recorded()["steps"] == yaml.safe_load((MAZE / "wall.yaml").read_text())["steps"]

@@ -51,13 +51,14 @@ def explore(
     To explore another program, end with: -- COMMAND [ARG...]. Exits 1 if it finds bugs in the
     sample. Ctrl-C keeps what was found.
     """
-    from letterproof.authoring.explore import exploring
+    from letterproof.authoring.explore import exploring, screens
     from letterproof.authoring.explore.clock import Clock
     from letterproof.authoring.explore.destination import destination, other_cases, save
     from letterproof.authoring.explore.summary import summary
     from letterproof.check.own import own_program
     from letterproof.cli import console
     from letterproof.model.files import shown
+    from letterproof.model.text import counted
     from letterproof.suite.discovery import load_suite
 
     tries = exploring.lines_to_try(texts)
@@ -68,14 +69,23 @@ def explore(
         with own_program(loaded, command) as own:
             others = other_cases(loaded, path)
             wishes = exploring.Wishes(tries, budget or _BUDGET, bool(seconds), hide, *others)
-            found = exploring.explore(own, wishes, clock)
-    save(path, found.cases, tries)
-    for warning in found.warnings:
+            look = screens.first_look(own)
+            if screens.is_led_by_keys(look):
+                keyed = screens.explore_keys(own, look, wishes, clock)
+                cases, warnings, has_bugs = keyed.cases, keyed.warnings, keyed.has_bugs
+                lines = [f"Wrote {counted(len(cases), 'case')} to {shown(path)}.", *keyed.summary]
+            else:
+                found = exploring.explore(own, wishes, clock)
+                cases, warnings, has_bugs = found.cases, found.warnings, bool(found.bugs)
+                cases = screens.on_screens(own, cases) if look.recording.draws else cases
+                lines = list(summary(found, shown(path), clock, wishes.budget))
+    save(path, cases, tries)
+    for warning in warnings:
         console.warn(warning)
-    console.say(*summary(found, shown(path), clock, wishes.budget))
+    console.say(*lines)
     if clock.is_interrupted:
         return 128 + signal.SIGINT
-    return 1 if found.bugs else 0
+    return int(has_bugs)
 
 
 @contextmanager
