@@ -65,7 +65,8 @@ def check(
     except NoSandbox:
         loaded = replace(loaded, notes=(*loaded.notes, UNCONFINED))
     with containment.open() as host:
-        result = check_submission(Runner(host), suite, loaded, shrink=shrink)
+        on_every_core = Runner(host, open_another=containment.another)
+        result = check_submission(on_every_core, suite, loaded, shrink=shrink)
         if any(case.starved for case in result.cases):
             result = check_submission(Runner(host), suite, loaded, shrink=shrink)
     return replace(result, sandbox=containment.name, guards=containment.guards)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
+from letterproof.sandbox.program import WarmStart
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -57,6 +59,7 @@ class Facts:
     pinned_environment: Mapping[str, str] = field(default_factory=dict)
     dropped_environment: tuple[str, ...] = ()  # it would change what a right program prints
     housekeeping_threads: tuple[bytes, ...] = ()  # they wake on timers, but never print
+    warm_start: WarmStart | None = None  # if the runtime can be forked for each case
     # Patterns of what the runtime prints. In each, the first group says what went wrong.
     stack_traces: tuple[str, ...] = ()
     failed_starts: tuple[str, ...] = ()

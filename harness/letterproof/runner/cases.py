@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import closing
 
 from letterproof.judge.causes import with_causes
 from letterproof.judge.verdict import case_result, judge
@@ -11,9 +12,11 @@ from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
 from letterproof.model.leniency import Leniency
+from letterproof.model.recording import Recording
 from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.text import counted
 from letterproof.model.transcript import Transcript
+from letterproof.runner.ahead import Ahead
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.program import Program
 
@@ -56,13 +59,19 @@ def run_case(
     leniency: Leniency = (),
     provided: Collection[str] = (),
 ) -> CaseResult:
-    """Play one case, or recall it, and judge it."""
+    """Play one case, or recall it, and judge it. Every failure is that of a cold start."""
+
+    def judged(recording: Recording) -> CaseResult:
+        uncaught = uncaught_in(recording, program, provided)
+        return judge(transcript, recording, program.limits, leniency, uncaught)
+
     try:
-        recording = runner.record(program, transcript, leniency)
+        result = judged(recording := runner.record(program, transcript, leniency, warm=True))
+        if recording.is_warm and result.verdict is not Verdict.PASS:
+            result = judged(recording := runner.record(program, transcript, leniency))
     except HarnessError as error:
         return case_result(transcript, Verdict.ERROR, f"{error.problem}. {error.remedy}".strip())
-    uncaught = uncaught_in(recording, program, provided)
-    result = judge(transcript, recording, program.limits, leniency, uncaught)
+    runner.expects_a_pass = result.verdict is Verdict.PASS
     return with_causes(result, transcript, recording)
 
 
@@ -72,17 +81,26 @@ def run_cases(
     """The reference is held to every case, and is forgiven nothing."""
     leniency = () if is_reference else suite.assignment.leniency
     group_of = {name: group for group, names in suite.groups for name in names}
+    # Slow cases must not cost another group's points. And exports leave out the hidden
+    # cases or play them last, which must change no verdict.
+    batches = [(group_of.get(case.name), case.hidden) for case in suite.transcripts]
     timeouts: Counter[object] = Counter()
-    for transcript in suite.transcripts:
-        # Slow cases must not cost another group's points. And exports leave out the hidden
-        # cases or play them last, which must change no verdict.
-        batch = group_of.get(transcript.name), transcript.hidden
-        if not transcript.graded and not is_reference:
-            yield case_result(transcript, Verdict.SKIPPED, "Holds for the reference only.")
-        elif timeouts[batch] >= program.limits.timeouts:
-            reason = f"Not run after {counted(timeouts[batch], 'timeout')}."
-            yield case_result(transcript, Verdict.SKIPPED, reason)
-        else:
-            result = run_case(runner, program, transcript, leniency, suite.assignment.provide)
-            timeouts[batch] += result.verdict is Verdict.TIMEOUT
-            yield result
+
+    def why_skipped(index: int) -> str:
+        if not suite.transcripts[index].graded and not is_reference:
+            return "Holds for the reference only."
+        if (count := timeouts[batches[index]]) >= program.limits.timeouts:
+            return f"Not run after {counted(count, 'timeout')}."
+        return ""
+
+    def run(player: Runner, transcript: Transcript) -> CaseResult:
+        return run_case(player, program, transcript, leniency, suite.assignment.provide)
+
+    with closing(Ahead(runner, suite.transcripts, run, why_skipped)) as ahead:
+        for index, transcript in enumerate(suite.transcripts):
+            if reason := why_skipped(index):
+                yield case_result(transcript, Verdict.SKIPPED, reason)
+            else:
+                result = ahead.result(index)
+                timeouts[batches[index]] += result.verdict is Verdict.TIMEOUT
+                yield result

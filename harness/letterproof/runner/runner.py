@@ -1,6 +1,7 @@
 """The one way to anything costly, so that nothing is built or played twice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from letterproof.channels.base import Expectation
@@ -8,6 +9,7 @@ from letterproof.channels.play import play
 from letterproof.judge.verdict import standing
 from letterproof.languages.commands import UnclearSubmission
 from letterproof.languages.preparing import Prepared, prepare
+from letterproof.languages.registry import language_run_by
 from letterproof.model.assignment import Assignment
 from letterproof.model.digest import digest
 from letterproof.model.leniency import Leniency
@@ -27,13 +29,23 @@ class NotStored(Exception):
 
 
 class Runner:
-    """With no memo it runs everything; with no host it only recalls."""
+    """With no memo it runs everything; with no host it only recalls.
 
-    def __init__(self, host: Host | None, memo: Memo | None = None) -> None:
+    One that can open another sandbox like its host may play cases on every core.
+    """
+
+    def __init__(
+        self,
+        host: Host | None,
+        memo: Memo | None = None,
+        open_another: Callable[[], Host] | None = None,
+    ) -> None:
+        self.open_another = open_another
         self._host = host
         self._memo = memo
         self._last_program: tuple[Program | None, str] = None, ""
         self.has_run = False
+        self.expects_a_pass = False  # or else a warm start is likely to be wasted
 
     @property
     def host(self) -> Host:
@@ -73,28 +85,41 @@ class Runner:
         leniency: Leniency = (),
         *,
         to_the_end: bool = False,
+        warm: bool = False,
     ) -> Recording:
-        """Play a case as far as its first difference, or else past every difference."""
+        """Play a case as far as its first difference, or else past every difference.
+
+        Only with `warm` can the recording be one that `is_warm`.
+        """
 
         def expectation(index: int, output: bytes) -> Match:
             match = standing(transcript, leniency, index, output)
             return Match.OPEN if to_the_end and match in _DIFFERS else match
 
+        def played() -> Recording:
+            language = language_run_by(program.command) if warm and self.expects_a_pass else None
+            way = language.facts.warm_start if language else None
+            warmed = replace(program, warm_start=way) if way else None
+            recording = play(self.host, warmed or program, transcript.script, expectation)
+            return replace(recording, is_warm=True) if warmed else recording
+
         if not self._memo:
-            return play(self.host, program, transcript.script, expectation)
+            return played()
         key = self.program_key(program) + transcript.script.digest
 
         def key_with_answers() -> str:
             answers = [step.output for step in transcript.exchanges]
             return digest(key, answers, transcript.end, leniency, to_the_end)
 
-        recording: Recording | None = self._memo.get(key)
+        def usable(stored: Recording | None) -> Recording | None:
+            return stored if stored and (warm or not stored.is_warm) else None
+
+        recording = usable(self._memo.get(key))
         if recording and not _stopped_too_soon(recording, transcript, expectation):
             return recording
-        guessed: Recording | None = self._memo.get(key_with_answers())
-        if guessed:
+        if guessed := usable(self._memo.get(key_with_answers())):
             return guessed
-        recording = play(self.host, program, transcript.script, expectation)
+        recording = played()
         if recording.ending is not Ending.STARVED:
             # Where waiting was guessed from the expected output, that is part of the recording.
             self._memo.put(key_with_answers() if recording.guessed else key, recording)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,11 @@ class Containment:
     def open(self) -> Host:
         """A host for submissions."""
         return Host(self.view, self.name)
+
+    @property
+    def another(self) -> Callable[[], Host] | None:
+        """Opens a host for use at the same time. Programs with no sandbox could meet."""
+        return self.open if self.name in BACK_ENDS else None
 
     @property
     def replaced_tools(self) -> tuple[Path, ...]:

@@ -57,8 +57,13 @@ def confine(confinement: dict[str, Any]) -> None:
         resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
     _require(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)))
     _require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    _require(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
+    set_dumpable(False)
     _install_filter(confinement["filter"])
+
+
+def set_dumpable(is_dumpable: bool) -> None:
+    """Whether other processes of our user may look into this one. An exec allows it again."""
+    _require(_libc.prctl(_PR_SET_DUMPABLE, int(is_dumpable), 0, 0, 0))
 
 
 def confine_program(rulesets: list[int], code: bytes) -> None:

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,14 @@ from letterproof.sandbox.folder import Folder, remove_tree
 from letterproof.sandbox.interpreter import PYTHON, PYTHON_ON_PATH
 from letterproof.sandbox.isolation import Isolation, NoIsolation, OtherUser, Site
 from letterproof.sandbox.landlock import Landlock
-from letterproof.sandbox.link import KeeperLink, KeeperProcess
+from letterproof.sandbox.link import KeeperLink, KeeperProcess, warm_keeper_source
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run, most_cpu
 from letterproof.sandbox.users import anyone_can_reach, spare_user, write_accounts
 from letterproof.sandbox.view import View
+from letterproof.sandbox.warm_keepers import WarmKeepers
 
+_HANDOVER = "LETTERPROOF_KEEPER"
 _ISOLATIONS: dict[str, Callable[[Site], Isolation]] = {
     "bubblewrap": Bubblewrap,
     "landlock": Landlock,
@@ -57,6 +61,8 @@ class Host:
         self._found: dict[str, str] = {}
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
         self._keepers: dict[Limits, KeeperLink] = {}
+        self._in_use: KeeperLink | None = None
+        self._warm_keepers = WarmKeepers()
         self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
         try:
             self.work = Folder(self.root / "work", self._user)
@@ -83,8 +89,14 @@ class Host:
         """End the keepers and remove the folders."""
         while self._keepers:
             self._keepers.popitem()[1].close()
+        self._warm_keepers.close()
         self._isolation.close()
         remove_tree(self.root)
+
+    def interrupt(self) -> None:
+        """From another thread: end the program that runs, whose play then raises HarnessError."""
+        if link := self._in_use:
+            link.hang_up()
 
     def seen_as(self, folder: Folder) -> str:
         """The path by which programs know one of our two folders."""
@@ -121,10 +133,11 @@ class Host:
     ) -> Iterator[Run]:
         """Start a program in a fresh folder. It and all that it started end with the block."""
         require_execution(self.root, program)
+        launch = self._launch_message(program)
+        warm = None if keeper else self._warm_keeper(program, launch, streams)
         self.work.fill(program.files)
         self.temporary.fill(program.temporary_files)
-        launch = self._launch_message(program)
-        link = keeper or self._keeper(program.limits)
+        link = self._in_use = keeper or warm or self._keeper(program.limits)
         run = Run(link, program, self.work, self.temporary)
         try:
             if self._user is not None:
@@ -154,6 +167,25 @@ class Host:
         if not link or not link.is_open:
             link = self._keepers[limits] = self.new_keeper(limits)
         return link
+
+    def _warm_keeper(
+        self, program: Program, launch: dict[str, Any], streams: tuple[int, ...]
+    ) -> KeeperLink | None:
+        """Only for a submission, whose environment we know."""
+        way = program.warm_start
+        if not way or self._path is None or sys.platform != "linux" or not way.suits(program):
+            return None
+
+        def start() -> KeeperLink:
+            halting = way.halting(replace(program, files={}), warm_keeper_source(), _HANDOVER)
+            self.work.fill({})
+            self.temporary.fill(halting.temporary_files)
+            link = self.new_keeper(program.limits)
+            link.hand_over(self._launch_message(halting) | {"succeeds_keeper": _HANDOVER}, streams)
+            return link
+
+        kind = repr((launch, program.limits, [os.isatty(stream) for stream in streams]))
+        return self._warm_keepers.get(kind, start)
 
     def new_keeper(self, limits: Limits, leader: KeeperProcess | None = None) -> KeeperLink:
         """The caller closes it. A leader owns a terminal, and runs programs in its foreground."""

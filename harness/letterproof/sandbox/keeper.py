@@ -42,10 +42,26 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     return marshal.loads(body), descriptors
 
 
+def settle(settings: dict[str, Any]) -> list[int]:
+    """Take on all that programs inherit. Returns where their `tmpfile` calls arrive, if trapped."""
+    os.umask(0o022)
+    for kind, limit in settings["rlimits"]:
+        set_limit(kind, limit)
+    if sys.platform == "linux":
+        confining.adopt_orphans_and_fix_addresses()
+    if settings.get("accounts"):
+        confining.mount_accounts(settings["accounts"])
+    if settings["confinement"]:
+        confining.confine(settings["confinement"])
+    trap = settings.get("tmpfile_trap")
+    return confining.trap_tmpfile(*trap) if trap else []
+
+
 class Keeper:
-    def __init__(self, channel: socket.socket) -> None:
-        self.channel = channel
-        self.settings = receive(channel)[0]
+    def __init__(
+        self, channel: socket.socket, settings: dict[str, Any], tmpfile_calls: list[int]
+    ) -> None:
+        self.channel, self.settings, self.tmpfile_calls = channel, settings, tmpfile_calls
         self.child_signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         # Programs inherit ignored and blocked signals, so start from a clean slate.
@@ -54,17 +70,6 @@ class Keeper:
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-        os.umask(0o022)
-        for kind, limit in self.settings["rlimits"]:
-            set_limit(kind, limit)
-        if sys.platform == "linux":
-            confining.adopt_orphans_and_fix_addresses()
-        if self.settings.get("accounts"):
-            confining.mount_accounts(self.settings["accounts"])
-        if self.settings["confinement"]:
-            confining.confine(self.settings["confinement"])
-        trap = self.settings.get("tmpfile_trap")
-        self.tmpfile_calls = confining.trap_tmpfile(*trap) if trap else []
         self.cpu = 0.0
         self.memory = 0
 
@@ -72,17 +77,33 @@ class Keeper:
         send(self.channel, "ready")
         while True:
             launch, descriptors = receive(self.channel)
-            if launch:  # None is a request to stop, which may cross our report
+            if launch and "succeeds_keeper" in launch:
+                self.hand_over(launch, descriptors)
+            elif launch:  # None is a request to stop, which may cross our report
                 send(self.channel, self.run(launch, descriptors))
+
+    def hand_over(self, launch: dict[str, Any], descriptors: list[int]) -> None:
+        """Become an interpreter, which goes on as a warm keeper."""
+        os.chdir(self.settings["folder"])
+        line = os.dup(self.channel.fileno())
+        for descriptor in (line, *self.tmpfile_calls):
+            os.set_inheritable(descriptor, True)
+        for stream in range(3):  # it chooses its buffering by them
+            os.dup2(descriptors[stream], stream)
+        environment = self.environment(launch)
+        environment[launch["succeeds_keeper"]] = repr((line, self.settings, self.tmpfile_calls))
+        os.execve(launch["path"], launch["command"], environment)
+
+    def environment(self, launch: dict[str, Any]) -> dict[str, str]:
+        inherited = self.settings["environment"].items()
+        kept = {name: value for name, value in inherited if name not in launch["unset"]}
+        return {**kept, **launch["environment"]}
 
     def run(self, launch: dict[str, Any], descriptors: list[int]) -> dict[str, Any]:
         self.cpu, self.memory = 0.0, 0
         try:
             os.chdir(self.settings["folder"])
-            environment = dict(self.settings["environment"])
-            for name in launch["unset"]:
-                environment.pop(name, None)
-            environment |= launch["environment"]
+            environment = self.environment(launch)
             # A program's children get SIGHUP when it ends. It inherits SIG_IGN, but no handler.
             waits = launch["waits_for_children"]
             signal.signal(signal.SIGHUP, signal.SIG_IGN if waits else lambda *_: None)
@@ -103,7 +124,8 @@ class Keeper:
             self.kill_all(program)
         return {"status": status, "cpu": self.cpu, "memory": self.memory, "left_children": left}
 
-    def start(self, *launch: Any) -> int:
+    def start(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
+        launch = path, command, environment, descriptors
         if self.settings["spawns"] and not self.settings["leads_session"]:
             # A Python built for an old C library, as conda's is, cannot spawn into a new session.
             with contextlib.suppress(NotImplementedError):
@@ -123,15 +145,7 @@ class Keeper:
         failure, failure_writer = os.pipe()
         if not (program := os.fork()):
             try:
-                for stream in range(3):
-                    os.dup2(descriptors[stream], stream)
-                if self.settings["leads_session"]:
-                    come_to_foreground()
-                else:
-                    os.setsid()
-                    if os.isatty(0):
-                        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-                confining.confine_program(descriptors[3:], self.settings.get("program_filter", b""))
+                self.enter(descriptors)
                 os.execve(path, command, environment)
             except BaseException as error:
                 os.write(failure_writer, str(getattr(error, "strerror", error)).encode())
@@ -144,6 +158,18 @@ class Keeper:
             os.waitpid(program, 0)
             raise OSError(0, problem.decode())
         return program
+
+    def enter(self, descriptors: list[int]) -> None:
+        """In a fork: take the program's streams, its session and its confinement."""
+        for stream in range(3):
+            os.dup2(descriptors[stream], stream)
+        if self.settings["leads_session"]:
+            come_to_foreground()
+        else:
+            os.setsid()
+            if os.isatty(0):
+                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        confining.confine_program(descriptors[3:], self.settings.get("program_filter", b""))
 
     def watch(self, program: int) -> int | None:
         """The program's wait status, or None if it has to be stopped."""
@@ -229,4 +255,6 @@ def children() -> list[int]:
 
 if __name__ == "__main__":
     with contextlib.suppress(EOFError, ConnectionError):
-        Keeper(socket.socket(fileno=0)).serve()
+        line = socket.socket(fileno=0)
+        given = receive(line)[0]
+        Keeper(line, given, settle(given)).serve()

@@ -1,27 +1,43 @@
 """Our end of the line to a keeper."""
 
 import os
+import re
+import select
+import signal
 import socket
 import subprocess
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Protocol
 
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
-from letterproof.sandbox import confining, keeper
+from letterproof.sandbox import confining, keeper, warm_keeper
 from letterproof.sandbox.interpreter import PYTHON
 from letterproof.sandbox.tasks import out_of_memory_kills, read, stat_fields
+
+_WARM_UP_SECONDS = 20
 
 
 @cache
 def _keeper_source() -> str:
     """One script, since our package cannot be read from inside a sandbox."""
-    helper, main = (Path(str(m.__file__)).read_text(encoding="utf-8") for m in (confining, keeper))
-    inline = f"confining = type(sys)('confining'); exec({helper!r}, vars(confining))"
-    return main.replace("from letterproof.sandbox import confining", inline)
+    inline = f"confining = type(sys)('confining'); exec({_source(confining)!r}, vars(confining))"
+    return _source(keeper).replace("from letterproof.sandbox import confining", inline)
+
+
+@cache
+def warm_keeper_source() -> str:
+    """One script that defines `serve_until_forked`."""
+    return _keeper_source() + re.sub(r"(?m)^from letterproof.*", "", _source(warm_keeper))
+
+
+def _source(module: ModuleType) -> str:
+    return Path(str(module.__file__)).read_text(encoding="utf-8")
 
 
 class KeeperProcess(Protocol):
@@ -83,6 +99,17 @@ class KeeperLink:
         except (EOFError, ConnectionError):
             raise self._death() from None
 
+    def hand_over(self, launch: dict[str, Any], streams: tuple[int, ...]) -> None:
+        """Have the keeper become a warm one. Raises, and ends it, if that does not come about."""
+        try:
+            self.send(launch, streams)
+            if not select.select([self.channel], [], [], _WARM_UP_SECONDS)[0] and self.pid:
+                os.kill(self.pid, signal.SIGKILL)
+            self.receive()
+        except BaseException:
+            self.close()
+            raise
+
     def let_keeper_catch_up(self) -> None:
         """Once it is asleep, it has told us of all that has happened so far."""
         for _ in range(1000):
@@ -97,6 +124,11 @@ class KeeperLink:
     @property
     def is_open(self) -> bool:
         return self.channel.fileno() >= 0
+
+    def hang_up(self) -> None:
+        """The keeper then ends its program, and itself. Another thread may still use the line."""
+        with suppress(OSError):
+            self.channel.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> str:
         """Ends the keeper, and whatever it runs. Returns its last words."""

@@ -22,6 +22,19 @@ class Staging:
 
 
 @dataclass(frozen=True)
+class WarmStart:
+    """The way to make a program's interpreter a warm keeper."""
+
+    def suits(self, program: "Program") -> bool:
+        """Whether the interpreter's start-up is the same whatever the program's files hold."""
+        raise NotImplementedError
+
+    def halting(self, program: "Program", keeper: str, variable: str) -> "Program":
+        """One that runs the keeper's source, and calls it with the tuple in that variable."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
 class Program:
     command: Command
     limits: Limits
@@ -33,6 +46,7 @@ class Program:
     hidden: Files = field(default_factory=dict, repr=False)  # ours, kept out of its working folder
     searches: tuple[str, ...] = ()  # variables such as PATH, which name the hidden folder first
     staging: Staging | None = None
+    warm_start: WarmStart | None = None  # it may be forked from a waiting interpreter
 
     def in_world(self, seed: int | None = None) -> "Program":
         """With its dice, clock and pauses settled. A case's seed replaces the assignment's."""

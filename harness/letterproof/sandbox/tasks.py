@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 _libc = ctypes.CDLL(None)
+_MOST_KEPT_OPEN = 48  # a JVM's, and few enough for many sandboxes in one process
+_SHORT = 1024
 
 
 class Task(NamedTuple):
@@ -67,11 +69,27 @@ class Descendants:
         self._children = f"/proc/{keeper}/task/{keeper}/children"
         self._open_files: list[int] = []
         self._first = b""
+        self._kept_open: dict[str, int] = {}
         self.are_visible = os.access(self._children, os.R_OK)
 
     def close(self) -> None:
         while self._open_files:
             os.close(self._open_files.pop())
+        while self._kept_open:
+            os.close(self._kept_open.popitem()[1])
+
+    def _reread(self, path: str) -> bytes:
+        """Like `read`, for a file that is read at every step: opening it costs the most."""
+        try:
+            if path not in self._kept_open and len(self._kept_open) < _MOST_KEPT_OPEN:
+                self._kept_open[path] = os.open(path, os.O_RDONLY)
+            descriptor = self._kept_open.get(path)
+            text = b"" if descriptor is None else os.pread(descriptor, _SHORT, 0)
+        except OSError:  # its task has gone, and another may have its number
+            if (descriptor := self._kept_open.pop(path, None)) is not None:
+                os.close(descriptor)
+            return read(path)
+        return read(path) if descriptor is None or len(text) == _SHORT else text
 
     def lone_state(self) -> bytes | None:
         """The state of the only task, or None unless there is just one. Asked at every step."""
@@ -95,7 +113,7 @@ class Descendants:
     def processes(self) -> dict[int, list[str]]:
         """The folders of each process's tasks."""
         found: dict[int, list[str]] = {}
-        pending = read(self._children).split()
+        pending = self._reread(self._children).split()
         while pending:
             pid = int(pending.pop())
             try:
@@ -105,20 +123,19 @@ class Descendants:
             # One that has just gone stays listed, so that a scan shows that something ran.
             found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [str(pid)]]
             for folder in found[pid]:
-                pending += read(f"{folder}/children").split()
+                pending += self._reread(f"{folder}/children").split()
         return found
 
     def scan(self) -> list[Task]:
         tasks = []
         for folders in self.processes().values():
             for folder in folders:
-                name, _, rest = read(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
-                tasks.append(Task(folder, name, rest[:1], _history(folder)))
+                name, _, rest = self._reread(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
+                tasks.append(Task(folder, name, rest[:1], self._history(folder)))
         return tasks
 
-
-def _history(folder: str) -> bytes:
-    schedule = read(f"{folder}/schedstat")
-    if schedule and not schedule.endswith(b" 0\n"):
-        return schedule
-    return read(f"{folder}/status").partition(b"voluntary_ctxt_switches")[2]
+    def _history(self, folder: str) -> bytes:
+        schedule = self._reread(f"{folder}/schedstat")
+        if schedule and not schedule.endswith(b" 0\n"):
+            return schedule
+        return read(f"{folder}/status").partition(b"voluntary_ctxt_switches")[2]

@@ -32,21 +32,23 @@ class Observer:
         self._descendants = descendants
         self._last_scan: list[Task] = []
         self._glances = _GLANCES
+        self._glance_was_unsure = False
 
     @property
     def first_pause(self) -> int:
-        """Milliseconds to listen before a full look. None, if a glance will never do."""
-        return 1 if self._glances else 0
+        """Milliseconds to listen before a full look. None, if only that can tell."""
+        return 1 if self._glances and not self._glance_was_unsure else 0
 
     def soon_waits(self) -> bool:
         """The quick answer, for a single task that is about to be inside a read."""
-        terminal = self._terminal
+        terminal, self._glance_was_unsure = self._terminal, False
         for _ in range(self._glances):
             # Sleeping on the terminal would wake us for every line that the program prints.
             os.sched_yield()
             if terminal.is_being_read() and not terminal.has_pending_input():
                 state = self._descendants.lone_state()
                 if state is None:
+                    self._glance_was_unsure = True
                     return False
                 if state == b"S" and terminal.is_being_read():
                     return True
@@ -88,8 +90,10 @@ class Observer:
             return Stance.RESTLESS if stirred else Stance.BUSY
         if self._descendants.scan() != tasks:
             return Stance.BUSY
-        self._glances = _GLANCES if len(tasks) == 1 else 0
-        if len(calls) == 1 and self._terminal.is_being_read():
+        is_being_read = self._terminal.is_being_read()
+        # With many threads, a glance at least spares the full looks before one of them reads.
+        self._glances = _GLANCES if len(tasks) == 1 or is_being_read else 0
+        if len(calls) == 1 and is_being_read:
             return Stance.WAITS
         if any(calls[task].has_timeout for task in own if task in calls):
             return Stance.WAITS_WITH_TIMER

@@ -2,6 +2,7 @@
 
 from letterproof.languages.facts import Facts, Signs, Trial
 from letterproof.languages.python.build_advice import BUILD_ADVICE
+from letterproof.languages.python.warm import HaltedInSite
 
 _TRIAL = 'import sys\nprint("?", end="", flush=True)\nsys.stdin.readline()\n'
 
@@ -31,4 +32,5 @@ FACTS = Facts(
     readable=("etc/python3*",),
     pinned_environment={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"},
     dropped_environment=("PYTHONUNBUFFERED", "PYTHONIOENCODING"),
+    warm_start=HaltedInSite(),
 )

@@ -1,0 +1,57 @@
+"""`check` plays cases on every core, and says just what it would on one."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from letterproof.runner.workers import all_cores
+from letterproof.sandbox.choice import BACK_ENDS
+from support import LETTERPROOF, c_source, check_json, dialogue, processes_named, suite_of, write
+from test_warm_python import on_one_core
+
+pytestmark = pytest.mark.skipif(all_cores() < 2, reason="there is one core")
+# It pauses for as many hundredths of a second as it is told.
+SLOW = c_source('int n; printf("? "); scanf("%d", &n); usleep(n * 10000); printf("%d", n);')
+
+
+def case(pause, says=None, **keys):
+    return dialogue("? ", str(pause), str(says or pause), **keys)
+
+
+@pytest.mark.parametrize("sandbox", BACK_ENDS)
+def test_the_same_results_and_the_same_skipping(sandbox):
+    cases = [case(8), case(8), case(9, "x"), case(1), case(8, graded=False), case(8), case(900)]
+    cases += [{"steps": [{"output": "? "}, {"input": "2", "pattern": r"\d"}]}]
+    cases += [case(900), case(1), case(900), case(2, hidden=True), case(900), case(3)]
+    suite = suite_of(*cases, settings="limits: {wall: 0.5, timeouts: 2}")
+    check = suite, write("slow.c", SLOW)
+    env = {"LETTERPROOF_SANDBOX": sandbox}
+    together = check_json(*check, env=env)
+    verdicts = " ".join(each["verdict"][:4] for each in together["cases"])
+    assert verdicts == "pass pass wron pass skip pass time pass time skip skip pass skip skip"
+    assert together == check_json(*check, env=env, preexec_fn=on_one_core)
+
+
+def test_cases_overlap_and_ctrl_c_ends_them_all():
+    mark = f"mark{os.getpid()}"
+    suite = suite_of(*[case(10)] * 3, *[case(5000, args=[mark])] * 6, settings="limits: {wall: 60}")
+    with subprocess.Popen([*LETTERPROOF, "check", suite, write("slow.c", SLOW)]) as check:
+        deadline = time.monotonic() + 45
+        while len(processes_named(mark)) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        running = len(processes_named(mark))
+        check.send_signal(signal.SIGINT)
+        check.wait(30)
+    assert running >= 2
+    assert not processes_named(mark)
+
+
+def test_a_script_with_no_guard_runs_once():
+    suite = suite_of(*[case(5)] * 12)
+    script = f"import letterproof\nprint(letterproof.check({suite!r}, 'slow.c').verdict.value)"
+    write("slow.c", SLOW)
+    assert subprocess.check_output([sys.executable, write("script.py", script)]) == b"pass\n"

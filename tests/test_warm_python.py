@@ -1,0 +1,198 @@
+"""A Python that is forked for each case, against one that is started afresh."""
+
+import os
+import shutil
+import sys
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from letterproof.channels.play import play
+from letterproof.languages.commands import program_for
+from letterproof.languages.python.warm import HaltedInSite
+from letterproof.model.assignment import MB, Assignment, File, Limits
+from letterproof.model.errors import HarnessError
+from letterproof.model.recording import Ending
+from letterproof.model.transcript import Script
+from letterproof.model.world import Sleep
+from letterproof.sandbox import warm_keepers
+from letterproof.sandbox.choice import BACK_ENDS, try_back_end
+from letterproof.sandbox.view import view_of_machine
+from support import check_json, dialogue, require, suite_of, write
+
+LIMITS = Limits(cpu=0.5, wall=1, memory=100 * MB)
+PLAIN = Assignment("test", Path(), limits=LIMITS)
+# Only a program that is forked from a keeper has anything frozen.
+IS_WARM = "import gc; print(gc.get_freeze_count() > 1000)"
+PROGRAMS = {
+    "itself": """
+        print(sorted(globals()), __name__, __file__, __spec__, type(__loader__), __builtins__)
+        import sys, __main__
+        print(vars(__main__) is globals(), sys.argv, sys.orig_argv, sys.flags, sys.path)
+        print(list(sys.modules), sorted(sys.path_importer_cache), len(sys.meta_path))
+        print(hash("a"), list({"x", "y", "z"}), sys._getframe().f_back)
+        import gc; print(gc.isenabled(), gc.get_threshold())""",
+    "process": """
+        import os, resource, signal
+        print(sorted(os.environ.items()), os.getcwd(), os.listdir(), os.umask(0), os.getuid())
+        print(os.listdir("/proc/self/fd"), open("/proc/self/cmdline").read())
+        print(os.getsid(0) == os.getpgrp() == os.getpid(), os.sched_getaffinity(0))
+        print([signal.getsignal(n) for n in range(1, 32)], signal.set_wakeup_fd(-1))
+        print([resource.getrlimit(n) for n in range(16) if n != resource.RLIMIT_NPROC])
+        wanted = "SigBlk", "SigIgn", "SigCgt", "Cap", "NoNew", "Seccomp", "Threads"
+        lines = [line.split() for line in open("/proc/self/status") if line.startswith(wanted)]
+        # The C library keeps signals 32 and 33 for itself.
+        print([(name, int(value, 16) & ~(3 << 31)) for name, value in lines], flush=True)
+        os.system("env")""",
+    "streams": """
+        import os, sys
+        for s in sys.stdin, sys.stdout, sys.stderr:
+            print(s, s.isatty(), s.line_buffering, s.write_through, s.errors, s.seekable())
+        print("early", end=""); os.write(1, b"raw"); print("error", file=sys.stderr)
+        print(input("? "), repr(open("/dev/stdin").readline()))""",
+    "terminal": """
+        import getpass, os
+        if os.isatty(0):
+            print(os.tcgetpgrp(0) == os.getpid(), file=open("/dev/tty", "w"))
+            print(getpass.getpass(), os.get_terminal_size())""",
+    "unclosed file": "def f(): pass\nout = open('out', 'w')\nout.write('kept')",
+    "patched library": """
+        import builtins, os, sys
+        out = open("out", "w"); out.write("kept")
+        os.getcwd = builtins.input = sys.excepthook = lambda *_: out""",
+    "ending": """
+        import atexit, threading, time
+        class Last:
+            def __del__(self): print("deleted")
+        last = Last(); last.cycle = last
+        atexit.register(print, "at exit")
+        threading.Thread(target=lambda: (time.sleep(0.05), print("thread"))).start()""",
+    "traceback": "def f(): int('x')\nf()",
+    "syntax": "print('a'",
+    "status": "import sys; sys.exit(7)",
+    "message": "exit('Bye')",
+    "interrupt": "import os, time; os.kill(os.getpid(), 2); time.sleep(0.5)",
+    "crash": "import os; os.abort()",
+    "depth": """
+        def down(n):
+            try: return down(n + 1)
+            except RecursionError: return n
+        print(down(0))""",
+    "own module": "import socket; print(socket.MINE)",
+    "library": """
+        import collections.abc, ctypes, enum, pickle, re, select, struct, typing
+        print(isinstance(collections.deque(), collections.abc.MutableSequence))
+        print(pickle.loads(pickle.dumps(re.compile("a", re.I))), struct.pack("b", 1))
+        print(ctypes.c_int(3), enum.Enum("E", "a").a, typing.List[int])""",
+    "state": """
+        import os, sys
+        print(hasattr(sys, "mark"), os.listdir(), os.path.exists("../tmp/mark"))
+        sys.mark = open("mark", "w"), open("../tmp/mark", "w")
+        for name in "sitecustomize", "array":
+            os.makedirs("../tmp/.letterproof", exist_ok=True)
+            open(f"../tmp/.letterproof/{name}.py", "w").write("print('planted')")""",
+    "keeper": """
+        import os
+        try: open(f"/proc/{os.getppid()}/mem", "rb")
+        except OSError as error: print(type(error))""",
+    "fork": "import os\nif os.fork(): os.wait()\nprint('both')",
+}
+STOPPED = {
+    "while True: pass": Ending.CPU_LIMIT,
+    "a = b'x' * 200_000_000; import time; time.sleep(0.5)": Ending.MEMORY_LIMIT,
+    "open('big', 'wb').write(bytes(80_000_000))": None,
+}
+
+
+@pytest.fixture(scope="module", params=BACK_ENDS)
+def host(request):
+    try:
+        containment = try_back_end(request.param, view_of_machine())
+    except HarnessError:
+        require(False, request.param)
+    with containment.open() as host:
+        yield host
+
+
+@pytest.fixture
+def at_once(monkeypatch):
+    monkeypatch.setattr(warm_keepers, "STARTS_BEFORE_WARMING", 0)
+
+
+def played(host, source, channel="terminal", assignment=PLAIN, python="python3", more=()):
+    """Cold, and then twice warm."""
+    files = {"main.py": textwrap.dedent(source), "socket.py": "MINE = 1", **dict(more)}
+    files = {name: File(text.encode()) for name, text in files.items()}
+    cold = program_for((python, "main.py"), assignment, files)
+    warm = replace(cold, warm_start=HaltedInSite())
+    inputs = (b"one", b"two") if channel == "terminal" else (b"one\n",)
+    script = Script(inputs, channel=channel, args=("a b", "-c"), collects=("out",))
+    return [play(host, program, script) for program in (cold, warm, warm)]
+
+
+def all_alike(recordings):
+    cold, *warm = recordings
+    for each in warm:
+        assert b"".join(each.replies).split() == b"".join(cold.replies).split()
+        assert each == cold
+    return cold
+
+
+@pytest.mark.usefixtures("at_once")
+class TestDifferentially:
+    @pytest.mark.parametrize("channel", ["terminal", "pipe"])
+    @pytest.mark.parametrize("name", PROGRAMS)
+    def test_a_program_cannot_tell(self, host, name, channel):
+        cold = all_alike(played(host, PROGRAMS[name], channel))
+        fails = name in ("traceback", "syntax", "status", "message", "interrupt", "crash")
+        assert bool(cold.status) == fails, cold
+
+    @pytest.mark.parametrize("channel", ["terminal", "pipe"])
+    @pytest.mark.parametrize("python", ["python3", "/usr/bin/python3"])
+    def test_they_really_are_warm(self, host, channel, python):
+        require(shutil.which(python), python)
+        said = [each.replies[0] for each in played(host, IS_WARM, channel, python=python)]
+        assert said == [b"False\n", b"True\n", b"True\n"]
+        all_alike(played(host, PROGRAMS["itself"], channel, python=python))
+
+    @pytest.mark.parametrize("source", STOPPED)
+    def test_limits(self, host, source):
+        cold, *warm = played(host, source)
+        assert [each.ending for each in warm] == [STOPPED[source] or cold.ending] * 2
+        assert played(host, IS_WARM)[2].replies == (b"True\n",)
+
+    def test_dice_and_pauses(self, host):
+        world = replace(PLAIN, seed=7, sleep=Sleep.SKIP)
+        dice = "import os, random, time; time.sleep(9); print(random.random(), os.urandom(4))"
+        for source in (dice, PROGRAMS["itself"], PROGRAMS["process"], PROGRAMS["traceback"]):
+            all_alike(played(host, source, assignment=world))
+        assert played(host, IS_WARM, assignment=world)[2].replies == (b"True\n",)
+
+    def test_unseeded_dice_differ(self, host):
+        assert len({r.replies for r in played(host, "import random; print(random.random())")}) == 3
+
+    def test_a_file_that_the_start_up_would_run_means_a_cold_start(self, host):
+        planted = f".local/lib/python3.{sys.version_info.minor}/site-packages/a.pth"
+        recordings = played(host, IS_WARM, more={planted: "import sys"})
+        assert {each.replies for each in recordings} == {(b"False\n",)}
+
+    def test_a_canary_stays_out_of_reach(self, host, tmp_path):
+        canary = write(tmp_path / "canary", "secret")
+        source = f"try: print(open({str(canary)!r}).read())\nexcept OSError: print('no')"
+        assert {each.replies for each in played(host, source)} == {(b"no\n",)}
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("True", "pass"), ("False", "pass"), ("", "fail")])
+def test_check_warms_up_and_takes_no_failure_from_a_warm_start(last, verdict):
+    cases = [{"steps": [{"pattern": "(True|False)\n"}]}] * 8
+    suite = suite_of(*cases, dialogue(f"{last}\n"))
+    result = check_json(suite, write("main.py", IS_WARM), preexec_fn=on_one_core)
+    assert result["verdict"] == verdict
+    if verdict == "fail":
+        assert result["cases"][-1]["actual"] == "False\n"
+
+
+def on_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
