@@ -1,4 +1,4 @@
-"""3,000 submissions against 300, on one Cootie file's cases"""
+"""600 submissions against 60, on one Cootie file's cases"""
 
 import subprocess
 import sys
@@ -32,6 +32,6 @@ def grade(size: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    runs = {size: grade(size) for size in (300, 3000)}
+    runs = {size: grade(size) for size in (60, 600)}
     for size, (elapsed, peak) in runs.items():
-        print(f"  {size:5,} {elapsed:8.1f} s {elapsed / runs[300][0]:6.2f} x  {peak:4.0f} MB")
+        print(f"  {size:5,} {elapsed:8.1f} s {elapsed / runs[60][0]:6.2f} x  {peak:4.0f} MB")

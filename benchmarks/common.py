@@ -1,10 +1,15 @@
 """The programs, the case and the stopwatch that the benchmarks share."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 RIGHT = ROOT / "examples/cootie/right/cooties.c"
@@ -14,8 +19,50 @@ PROMPT = "Input dice roll: "
 ROLLS = list("34170255534443333326")
 
 
+class Solution(NamedTuple):
+    """A right Cootie, and the way to build and run it by hand."""
+
+    source: Path
+    comment: str
+    build: tuple[str, ...]
+    run: list[str]
+
+
+GCC = "gcc", "-Wall", "-ansi", "-pedantic"
+SOLUTIONS = {
+    "C": Solution(RIGHT, "/* {} */", (*GCC, RIGHT.name, "-o", "cooties"), ["./cooties"]),
+    "Python": Solution(ROOT / "reference/cootie.py", "# {}", (), ["python3", "cootie.py"]),
+    "Java": Solution(
+        ROOT / "tests/solutions/right/Cootie.java",
+        "// {}",
+        ("javac", "Cootie.java"),
+        ["java", "Cootie"],
+    ),
+}
+
+
+def built(language: str) -> str:
+    """A new folder that holds that solution, ready to run."""
+    solution = SOLUTIONS[language]
+    os.mkdir(language)
+    shutil.copy(solution.source, language)
+    if solution.build:
+        seconds(*solution.build, folder=language)
+    return language
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def build(source: Path, name: str = "cooties") -> str:
-    subprocess.run(["gcc", "-Wall", "-ansi", "-pedantic", source, "-o", name], check=True)
+    subprocess.run([*GCC, source, "-o", name], check=True)
     return f"./{name}"
 
 
@@ -49,10 +96,11 @@ def seconds(*command: object, folder: str | Path = ".") -> float:
     return elapsed
 
 
-def write_class(folder: str, size: int, wrong: bool = True) -> str:
+def write_class(folder: str, size: int, wrong: bool = True, language: str = "C") -> str:
     """One in five may be wrong. No two are the same, since those would be graded once."""
+    right, comment, *_ = SOLUTIONS[language]
     for number in range(size):
-        source = (MISSING_SPACE if wrong and number % 5 == 0 else RIGHT).read_text()
+        source = (MISSING_SPACE if wrong and number % 5 == 0 else right).read_text()
         Path(folder, f"s{number}").mkdir(parents=True)
-        Path(folder, f"s{number}", "cooties.c").write_text(f"/* {number} */\n{source}")
+        Path(folder, f"s{number}", right.name).write_text(f"{comment.format(number)}\n{source}")
     return folder

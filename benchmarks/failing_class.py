@@ -5,7 +5,7 @@ from pathlib import Path
 
 from common import LETTERPROOF, RIGHT, seconds
 
-SIZE = int(os.environ.get("STUDENTS", "120"))
+SIZE = int(os.environ.get("STUDENTS", "48"))
 # Two slips of the pen, and two of logic.
 MISTAKES = (
     ("\" Can't add", "\"Can't add"),

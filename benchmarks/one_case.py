@@ -1,45 +1,69 @@
 """One more 20-input case, sandbox and loading included, on one core"""
 
 import os
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
 import peers
-from common import LETTERPROOF, RIGHT, build, seconds, write_suite
+from common import LETTERPROOF, SOLUTIONS, built, on_cores, seconds, write_suite
 from letterproof.suite.discovery import load_suite
 
-FEW, MANY, ROUNDS = 10, 310, 7
+# The fewer and the more cases, and the rounds.
+SIZES = {"C": (10, 310, 4), "Python": (10, 130, 3), "Java": (2, 22, 2)}
+SLOW_SIZES = {"check50": (16, 48, 1), "pexpect, delays off": (10, 310, 1)}
+PIPE, SHIPPED, TUNED = "a bare pipe", "Tcl expect, as shipped", "Tcl expect, tuned"
 PEERS = {
-    "Tcl expect": peers.tcl_expect,
-    "Tcl expect, as shipped": partial(peers.tcl_expect, options=""),
+    PIPE: peers.pipes,
+    TUNED: peers.tcl_expect,
+    SHIPPED: partial(peers.tcl_expect, options=""),
     "pexpect, delays off": peers.pexpect_without_delays,
     "check50": peers.check50,
-    "a bare pipe": peers.pipes,
 }
 
 
-def main() -> None:
-    os.mkdir("work")
-    program = build(RIGHT, "work/cooties")
-    suites = [os.path.abspath(write_suite(f"suite{size}", size)) for size in (FEW, MANY)]
-    game = peers.as_game(load_suite(suites[0]).transcripts[0])
-    sizes = {name: (16, 48) if name == "check50" else (FEW, MANY) for name in PEERS}
-    commands = {
-        "letterproof": [[LETTERPROOF, "check", s, os.path.abspath(program)] for s in suites],
-        **{name: [peer([game] * n) for n in sizes[name]] for name, peer in PEERS.items()},
+@cache
+def suite(size: int) -> str:
+    return os.path.abspath(write_suite(f"suite{size}", size))
+
+
+def tools(language: str) -> dict[str, Callable[[int], list[str]]]:
+    """Each one's command for so many cases."""
+    solution, game = SOLUTIONS[language], peers.as_game(load_suite(suite(1)).transcripts[0])
+    handed_in = solution.run[0] if language == "C" else solution.source
+
+    def ours(sandbox: str, size: int) -> list[str]:
+        check = LETTERPROOF, "check", suite(size), handed_in
+        return ["env", f"LETTERPROOF_SANDBOX={sandbox}", *check]
+
+    def theirs(name: str, size: int) -> list[str]:
+        return PEERS[name]([game] * size, solution.run)
+
+    sandboxes = ["bubblewrap"] + ["landlock"] * (language != "Java")
+    return {f"letterproof, {each}": partial(ours, each) for each in sandboxes} | {
+        name: partial(theirs, name) for name in (PEERS if language == "C" else [PIPE])
     }
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    # The tools take turns, and each keeps its best time, so that a noisy moment favours none.
+
+
+def costs(language: str) -> dict[str, float]:
+    """The tools take turns, and each keeps its best time, so that a noisy moment favours none."""
+    folder, commands = built(language), tools(language)
+    sizes = {name: SLOW_SIZES.get(name, SIZES[language]) for name in commands}
     best = {name: [float("inf")] * 2 for name in commands}
-    for round_number in range(ROUNDS):
-        for name, pair in commands.items():
-            if round_number == 0 or name not in ("check50", "pexpect, delays off"):
-                times = [seconds(*command, folder="work") for command in pair]
+    for round_number in range(SIZES[language][2]):
+        for name, (*pair, rounds) in sizes.items():
+            if round_number < rounds:
+                times = [seconds(*commands[name](size), folder=folder) for size in pair]
                 best[name] = list(map(min, best[name], times))
-    os.sched_setaffinity(0, cores)
-    costs = {}
-    for name, (few, many) in best.items():
-        smaller, larger = sizes.get(name, (FEW, MANY))
-        costs[name] = (many - few) / (larger - smaller)
-    for name, cost in costs.items():
-        print(f"  {name:24} {cost * 1000:8.2f} ms {cost / costs['Tcl expect']:7.2f} x Tcl expect")
+    return {
+        name: (many - few) / (sizes[name][1] - sizes[name][0]) for name, (few, many) in best.items()
+    }
+
+
+def main() -> None:
+    for language in SOLUTIONS:
+        with on_cores(1):
+            found = costs(language)
+        for name, cost in found.items():
+            others = [other for other in (PIPE, SHIPPED, TUNED) if other in found]
+            ratios = "".join(f"{cost / found[other]:7.2f} x {other}" for other in others)
+            print(f"  {language:7}{name:24} {cost * 1000:7.2f} ms {ratios}", flush=True)

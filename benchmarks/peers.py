@@ -1,9 +1,10 @@
 """Other ways to play the same games, each set up as well as its users could.
 
-Each function writes a script, and returns the command that checks ./cooties with it.
+Each function writes a script, and returns the command that checks a program with it.
 """
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -23,7 +24,7 @@ proc exactly {text} {
 """
 _PEXPECT = """import json, sys, pexpect
 for turns, last, exits in json.load(open(sys.argv[1])):
-    child = pexpect.spawn("./cooties", echo=False, encoding="utf-8")
+    child = pexpect.spawn(sys.argv[2], sys.argv[3:], echo=False, encoding="utf-8")
     child.delaybeforesend = child.delayafterread = None
     child.ptyproc.delayafterclose = child.ptyproc.delayafterterminate = 0
     for text, line in [*turns, (last, None)]:
@@ -44,9 +45,9 @@ _CHECK50 = """
 def game{number}():
     "Game {number}"
     turns, last, exits = {game!r}
-    program = check50.run("./cooties")
+    program = check50.run({run!r})
     for text, line in turns:
-        program.stdout(text, regex=False).stdin(line, prompt=False)
+        program.stdout(text, regex=False, timeout=30).stdin(line, prompt=False)
     program.stdout(last, regex=False)
     program.exit() if exits else program.kill()
 """
@@ -54,7 +55,7 @@ _PIPES = """import json, os, sys
 for turns, last, exits in json.load(open(sys.argv[1])):
     (their_input, typed), (printed, their_output) = os.pipe(), os.pipe()
     streams = [(os.POSIX_SPAWN_DUP2, their_input, 0), (os.POSIX_SPAWN_DUP2, their_output, 1)]
-    child = os.posix_spawn("./cooties", ["cooties"], {}, file_actions=streams)
+    child = os.posix_spawn(sys.argv[2], sys.argv[2:], {}, file_actions=streams)
     os.write(typed, "".join(f"{line}\\n" for _, line in turns).encode())
     for end in (their_input, their_output, typed):
         os.close(end)
@@ -77,11 +78,13 @@ def _saved(text: str, name: str) -> str:
     return str(path)
 
 
-def tcl_expect(games: list[Game], options: str = "-nottyinit -nottycopy") -> list[str]:
+def tcl_expect(
+    games: list[Game], run: list[str], options: str = "-nottyinit -nottycopy"
+) -> list[str]:
     """These options keep `spawn` from running stty for every case."""
     script = [_EXPECT]
     for turns, last, exits in games:
-        script.append(f"spawn -noecho {options} ./cooties")
+        script.append(f"spawn -noecho {options} {' '.join(run)}")
         echo = ""
         for text, line in [*turns, (last, None)]:
             quoted = json.dumps((echo + text).replace("\n", "\r\n")).replace("[", r"\[")
@@ -91,19 +94,23 @@ def tcl_expect(games: list[Game], options: str = "-nottyinit -nottycopy") -> lis
     return ["expect", _saved("\n".join(script), "games.exp")]
 
 
-def pexpect_without_delays(games: list[Game]) -> list[str]:
-    return [sys.executable, "-c", _PEXPECT, _saved(json.dumps(games), "games.json")]
+def pexpect_without_delays(games: list[Game], run: list[str]) -> list[str]:
+    return [sys.executable, "-c", _PEXPECT, _saved(json.dumps(games), "games.json"), *run]
 
 
-def pipes(games: list[Game]) -> list[str]:
+def pipes(games: list[Game], run: list[str]) -> list[str]:
     """The floor: all input at once, no terminal, no dialogue and no comparison."""
-    return [sys.executable, "-I", "-S", "-c", _PIPES, _saved(json.dumps(games), "games.json")]
+    found = shutil.which(run[0]) or run[0], *run[1:]
+    saved = _saved(json.dumps(games), "games.json")
+    return [sys.executable, "-I", "-S", "-c", _PIPES, saved, *found]
 
 
-def check50(games: list[Game]) -> list[str]:
+def check50(games: list[Game], run: list[str]) -> list[str]:
     """It waits for no prompt, and overlaps its pauses in 16 workers. It works offline."""
     head = 'import check50\n@check50.check()\ndef compiles():\n    "Built already"\n'
-    checks = [_CHECK50.format(number=number, game=game) for number, game in enumerate(games)]
+    checks = [
+        _CHECK50.format(number=n, game=game, run=" ".join(run)) for n, game in enumerate(games)
+    ]
     folder = Path(_saved(head + "".join(checks), "__init__.py")).parent
     (folder / ".cs50.yml").write_text("check50: true\n")
     return ["env", "CHECK50_WORKERS=16", str(CHECK50), "--dev", str(folder), "-o", "json"]

@@ -6,20 +6,24 @@ import sys
 import tempfile
 
 BENCHMARKS = (
-    "start_up",
     "one_case",
     "whole_class",
+    "every_core",
     "failing_class",
     "under_load",
     "class_size",
     "review_pages",
     "large_diff",
+    "start_up",
     "exploring",
 )
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
         sys.exit(f"no benchmark named {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    # The system's python3 starts sooner than one with many packages, so it is the harder test.
+    os.environ["PATH"] = f"/usr/bin:{os.environ['PATH']}"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in sys.argv[1:] or BENCHMARKS:
         benchmark = importlib.import_module(name)
         print(f"\n{benchmark.__doc__}", flush=True)

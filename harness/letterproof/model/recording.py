@@ -41,7 +41,7 @@ class Recording:
     guessed: bool = False  # the kernel could not tell, at some step, whether the program waited
     ignored_input: bool = False  # it ended without reading any
     left_children: bool = False  # it ended before some process that it had started
-    # It may have been forked from a waiting interpreter, so it cannot prove a failure.
+    # It was forked from a waiting interpreter, so it cannot prove a failure.
     is_warm: bool = field(default=False, compare=False)
 
     @property

@@ -101,7 +101,7 @@ class Runner:
             way = language.facts.warm_start if language else None
             warmed = replace(program, warm_start=way) if way else None
             recording = play(self.host, warmed or program, transcript.script, expectation)
-            return replace(recording, is_warm=True) if warmed else recording
+            return replace(recording, is_warm=True) if self.host.was_warm else recording
 
         if not self._memo:
             return played()

@@ -61,6 +61,7 @@ class Host:
         self._found: dict[str, str] = {}
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
         self._keepers: dict[Limits, KeeperLink] = {}
+        self.was_warm = False  # the latest program was forked from a warm keeper
         self._in_use: KeeperLink | None = None
         self._warm_keepers = WarmKeepers()
         self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
@@ -135,6 +136,7 @@ class Host:
         require_execution(self.root, program)
         launch = self._launch_message(program)
         warm = None if keeper else self._warm_keeper(program, launch, streams)
+        self.was_warm = bool(warm)
         self.work.fill(program.files)
         self.temporary.fill(program.temporary_files)
         link = self._in_use = keeper or warm or self._keeper(program.limits)
