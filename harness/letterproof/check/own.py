@@ -47,7 +47,8 @@ def own_program(
     """The user's command, or else the assignment's sample or reference."""
     containment = _containment(suite, command, sandbox)
     with containment.open() if containment else Host() as host:
-        own = own_program_on(Runner(host), suite, command)
+        runner = Runner(host, open_another=containment.another if containment else None)
+        own = own_program_on(runner, suite, command)
         yield replace(own, guards=containment.guards) if containment else own
 
 

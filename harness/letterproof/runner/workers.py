@@ -1,7 +1,4 @@
-"""Work on every core. Each worker process keeps one sandbox open.
-
-No worker is tied to a core: its programs would see a smaller machine than under `check`.
-"""
+"""Work on every core. Each worker process keeps one sandbox open."""
 
 import multiprocessing
 import os
@@ -25,13 +22,17 @@ def all_cores() -> int:
 
 
 def _serve(
-    line: Connection, work: Callable[[Host, Any], object], host_of: Callable[[], Host]
+    line: Connection,
+    core: int | None,
+    work: Callable[[Host, Any], object],
+    host_of: Callable[[], Host],
 ) -> None:
     # Ctrl-C is the main process's to answer; it then ends us, and we clean up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with host_of() as host:
+            host.core = core
             while True:
                 line.send(work(host, line.recv()))
     except (EOFError, OSError, KeyboardInterrupt):
@@ -78,11 +79,17 @@ class Workers(Generic[_Task, _Answer]):
     def _started(self) -> Any:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, *self._arguments))
+        process = context.Process(target=_serve, args=(theirs, self._core(), *self._arguments))
         process.start()
         self._processes[ours] = process
         theirs.close()
         return ours
+
+    def _core(self) -> int | None:
+        """The next worker's own, if there is to be just one for each."""
+        cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+        number = len(self._processes)
+        return cores[number] if number < self.count == len(cores) else None
 
     def _finished(self) -> Iterator[tuple[Any, _Answer | None]]:
         line: Any

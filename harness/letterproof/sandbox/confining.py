@@ -1,12 +1,16 @@
 """The keeper's calls to Linux. This runs inside the sandbox, so it imports nothing of ours."""
 
-import contextlib
+from __future__ import annotations
+
 import ctypes
 import fcntl
 import os
 import resource
 import struct
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 OWN_PID = 0x7FEDCBA9  # in a program's filter, stands for its process id
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
@@ -18,6 +22,19 @@ _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _MS_BIND, _MS_REC, _MS_SLAVE = 1 << 12, 1 << 14, 1 << 19
 _ADDR_NO_RANDOMIZE = 0x40000
 _libc = ctypes.CDLL(None, use_errno=True)
+
+
+class suppress:
+    """As in contextlib, which takes longer to import than all else that a keeper needs."""
+
+    def __init__(self, *kinds: type[Exception]) -> None:
+        self._kinds = kinds
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, trace: object) -> bool:
+        return isinstance(error, self._kinds)
 
 
 def is_init() -> bool:
@@ -53,7 +70,7 @@ def confine(confinement: dict[str, Any]) -> None:
         os.setuid(user)
     elif not (confinement["namespaces_count_tasks"] and (is_init() or _enter_user_namespace())):
         tasks += confinement["other_tasks"]
-    with contextlib.suppress(ValueError):  # the user's own limit is lower still
+    with suppress(ValueError):  # the user's own limit is lower still
         resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
     _require(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)))
     _require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
@@ -82,7 +99,7 @@ def trap_tmpfile(seccomp_call: int, code: bytes) -> list[int]:
 def answer_tmpfile(listener: int, folder: str) -> None:
     """Complete one trapped call, with a new file in the program's temporary folder."""
     request = bytearray(80)
-    with contextlib.suppress(OSError):  # the caller has been interrupted, or has ended
+    with suppress(OSError):  # the caller has been interrupted, or has ended
         fcntl.ioctl(listener, _NOTIF_RECV, request)
         call = struct.unpack_from("Q", request)[0]
         try:
@@ -124,7 +141,7 @@ def _install_filter(code: bytes) -> None:
 
 
 def _write_if_allowed(path: str, text: str) -> None:
-    with contextlib.suppress(OSError), open(path, "wb", buffering=0) as file:
+    with suppress(OSError), open(path, "wb", buffering=0) as file:
         file.write(text.encode())
 
 

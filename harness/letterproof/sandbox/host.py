@@ -15,6 +15,7 @@ from letterproof.model.errors import HarnessError, suggest
 from letterproof.model.recording import Ending
 from letterproof.sandbox import settings
 from letterproof.sandbox.bubblewrap import Bubblewrap
+from letterproof.sandbox.cores import is_blind_to_cores, tied_to
 from letterproof.sandbox.disk import require_execution
 from letterproof.sandbox.folder import Folder, remove_tree
 from letterproof.sandbox.interpreter import PYTHON, PYTHON_ON_PATH
@@ -56,11 +57,12 @@ class Host:
             )
         self.name = isolation
         self.is_confined = isolation != "none"
+        self.core: int | None = None  # one that it has to itself
         self._user = spare_user() if self.is_confined else None
         self._path = search_path(view, isolation) if view else None
         self._found: dict[str, str] = {}
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
-        self._keepers: dict[Limits, KeeperLink] = {}
+        self._keepers: dict[tuple[Limits, int | None], KeeperLink] = {}
         self.was_warm = False  # the latest program was forked from a warm keeper
         self._in_use: KeeperLink | None = None
         self._warm_keepers = WarmKeepers()
@@ -139,15 +141,17 @@ class Host:
         self.was_warm = bool(warm)
         self.work.fill(program.files)
         self.temporary.fill(program.temporary_files)
-        link = self._in_use = keeper or warm or self._keeper(program.limits)
+        core = self.core if self.core is not None and is_blind_to_cores(program) else None
+        link = self._in_use = keeper or warm or self._keeper(program.limits, core)
         run = Run(link, program, self.work, self.temporary)
         try:
             if self._user is not None:
                 for stream in set(streams):
                     os.fchown(stream, self._user, self._user)  # so that it can open /dev/stdin
-            link.send(launch, (*streams, *self._isolation.rulesets(streams[0])))
-            yield run
-            run.stop(Ending.WAITING)
+            with tied_to(core):
+                link.send(launch, (*streams, *self._isolation.rulesets(streams[0])))
+                yield run
+                run.stop(Ending.WAITING)
         except BaseException:
             link.close()
             raise
@@ -164,10 +168,11 @@ class Host:
             "waits_for_children": program.waits_for_children,
         }
 
-    def _keeper(self, limits: Limits) -> KeeperLink:
-        link = self._keepers.get(limits)
+    def _keeper(self, limits: Limits, core: int | None) -> KeeperLink:
+        link = self._keepers.get((limits, core))
         if not link or not link.is_open:
-            link = self._keepers[limits] = self.new_keeper(limits)
+            with tied_to(core):
+                link = self._keepers[limits, core] = self.new_keeper(limits)
         return link
 
     def _warm_keeper(

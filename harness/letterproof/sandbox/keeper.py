@@ -7,19 +7,27 @@ letterproof goes away, and then reports the exit status and the resources used. 
 its limits. It is run from its source text, with only `confining` beside it, so it knows no answers.
 """
 
-import contextlib
+from __future__ import annotations
+
 import fcntl
 import marshal
 import os
 import resource
 import select
-import signal
-import socket
+import struct
 import sys
 import termios
-from typing import Any
 
 from letterproof.sandbox import confining
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+    import socket
+    from typing import Any
+else:  # their bare cores, since every module makes the start and each fork slower
+    import _signal as signal
+    import _socket as socket
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -27,19 +35,25 @@ _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 def send(channel: socket.socket, message: Any, descriptors: tuple[int, ...] = ()) -> None:
     body = marshal.dumps(message)
     packet = len(body).to_bytes(4, "big") + body
-    sent = socket.send_fds(channel, [packet], descriptors) if descriptors else 0
+    rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(descriptors)}i", *descriptors)
+    sent = channel.sendmsg([packet], [rights]) if descriptors else 0
     if sent < len(packet):
         channel.sendall(packet[sent:])
 
 
 def receive(channel: socket.socket) -> tuple[Any, list[int]]:
-    header, descriptors, _, _ = socket.recv_fds(channel, 4, 4)
+    header, rights, _, _ = channel.recvmsg(4, socket.CMSG_SPACE(16))
+    descriptors = [each for _, _, data in rights for (each,) in struct.iter_unpack("i", data)]
     if len(header) < 4:
         raise EOFError
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     body = channel.recv(int.from_bytes(header, "big"), socket.MSG_WAITALL)
     return marshal.loads(body), descriptors
+
+
+def line_on(descriptor: int) -> socket.socket:
+    return socket.socket(fileno=descriptor)
 
 
 def settle(settings: dict[str, Any]) -> list[int]:
@@ -128,7 +142,7 @@ class Keeper:
         launch = path, command, environment, descriptors
         if self.settings["spawns"] and not self.settings["leads_session"]:
             # A Python built for an old C library, as conda's is, cannot spawn into a new session.
-            with contextlib.suppress(NotImplementedError):
+            with confining.suppress(NotImplementedError):
                 return self.spawn(*launch)
         return self.fork(*launch)
 
@@ -196,11 +210,11 @@ class Keeper:
 
     def children_remain(self, program: int) -> bool:
         """Of a program that has ended. One that has just ended too still counts."""
-        with contextlib.suppress(ChildProcessError):
+        with confining.suppress(ChildProcessError):
             self.reap(os.WNOHANG)
             return True
         if sys.platform != "linux":  # its orphans do not come to us
-            with contextlib.suppress(ProcessLookupError, PermissionError):
+            with confining.suppress(ProcessLookupError, PermissionError):
                 os.killpg(program, 0)
                 return True
         return False
@@ -215,7 +229,7 @@ class Keeper:
     def kill_all(self, program: int) -> None:
         kill(-1 if confining.is_init() else -program)  # for process 1, all of its namespace
         # Those that left the group come to us as their parents die.
-        with contextlib.suppress(ChildProcessError):
+        with confining.suppress(ChildProcessError):
             while True:
                 if not self.reap(os.WNOHANG)[0]:
                     for child in children():
@@ -241,7 +255,7 @@ def come_to_foreground() -> None:
 
 
 def kill(target: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
+    with confining.suppress(ProcessLookupError, PermissionError):
         os.kill(target, signal.SIGKILL)
 
 
@@ -254,7 +268,7 @@ def children() -> list[int]:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(EOFError, ConnectionError):
-        line = socket.socket(fileno=0)
+    with confining.suppress(EOFError, ConnectionError):
+        line = line_on(0)
         given = receive(line)[0]
         Keeper(line, given, settle(given)).serve()

@@ -33,7 +33,9 @@ def _keeper_source() -> str:
 @cache
 def warm_keeper_source() -> str:
     """One script that defines `serve_until_forked`."""
-    return _keeper_source() + re.sub(r"(?m)^from letterproof.*", "", _source(warm_keeper))
+    return _keeper_source() + re.sub(
+        r"(?m)^from (letterproof|__future__).*", "", _source(warm_keeper)
+    )
 
 
 def _source(module: ModuleType) -> str:

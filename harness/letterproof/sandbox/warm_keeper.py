@@ -6,12 +6,16 @@ It starts in empty folders, so that nothing of a submission's ever runs in it, a
 program with the same command and environment. Like the keeper, it is run from its source text.
 """
 
+from __future__ import annotations
+
 import os
-import socket
-from typing import Any
 
 from letterproof.sandbox import confining
-from letterproof.sandbox.keeper import Keeper
+from letterproof.sandbox.keeper import Keeper, line_on
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Forked(Exception):
@@ -36,7 +40,7 @@ def serve_until_forked(descriptor: int, settings: dict[str, Any], tmpfile_calls:
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nothing, stream)
-    channel = socket.socket(fileno=descriptor)
+    channel = line_on(descriptor)
     try:
         WarmKeeper(channel, settings, tmpfile_calls).serve()
     except Forked:

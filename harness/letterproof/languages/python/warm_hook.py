@@ -32,7 +32,6 @@ def _serve_until_forked(keeper: str, variable: str, has_world: bool) -> None:
     handlers = {number: signal.getsignal(number) for number in touched}
     ours = {"__name__": "keeper"}
     exec(keeper, ours)
-    __import__("array")  # the keeper's only late import
     imported = [name for name in sys.modules if name not in modules]
     # Whatever a fork frees or collects, it first has to copy. So nothing of the keeper's is.
     _kept.extend((ours, dict(sys.modules)))
