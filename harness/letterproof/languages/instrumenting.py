@@ -34,6 +34,7 @@ class Dialect(ABC):
     grammar: Grammar
     test: str
     operand: str
+    forgetting: str  # a variable, and then a statement that adds to it or takes from it
     bare_operands: tuple[str, ...] = ()  # they count as 0, and would change type in a probe
     arms: tuple[str, ...]
 
@@ -44,6 +45,10 @@ class Dialect(ABC):
     @abstractmethod
     def call(self, node: Node, walk: "Walk") -> str | None:
         """The probed code of a read, a conversion or a comparison of texts."""
+
+    def stands_alone(self, node: Node) -> bool:
+        """Whether more statements can take this one's place."""
+        return True
 
     def is_left_alone(self, node: Node) -> bool:
         """Whether a probe within it would not compile."""
@@ -77,6 +82,7 @@ class Walk:
         self.is_light = is_light  # operands are left alone, and no statement can be skipped
         self._conditions: set[int] = set()
         self._strings: list[tuple[str, bool]] = []
+        self._numbers: set[str] = set()
         self._file, self._source = "", b""
 
     def probed(self, file: str, source: bytes) -> bytes:
@@ -86,6 +92,8 @@ class Walk:
         for node in descendants(root):
             if node.type in self._dialect.grammar.strings:
                 self._strings.append((text_of(node), self._is_stored(node)))
+            elif node.type in self._dialect.grammar.numbers:
+                self._numbers.add(text_of(node))
         return source[: root.start_byte] + encode(self.code(root)) + source[root.end_byte :]
 
     def survey(self) -> Survey:
@@ -95,6 +103,7 @@ class Walk:
             tuple(self.sites),
             frozenset(re.findall(r"[^\W\d_]+", plain.lower())),
             tuple(dict.fromkeys(filter(_STORED.fullmatch, stored))),
+            frozenset((*self._numbers, *(text[1:-1] for text, _ in self._strings))),
             bool(_IGNORES_CASE.search(self.all_code)),
             bool(_SPLITS.search(self.all_code)),
         )
@@ -147,9 +156,19 @@ class Walk:
         if node.type in grammar.operations and operators and operators[0] in _COMPARISONS:
             return self._comparison(node, operators)
         code = dialect.call(node, self) or self.inside(node)
+        if not self.is_light and node.type == "expression_statement":
+            code = self._forgetful(node, code)
         if node.id in self._conditions:
             return dialect.test.format(self.add(Role.TEST, node), code)
         return dialect.statement(node, code, lambda skips: self._statement(node, skips, first))
+
+    def _forgetful(self, node: Node, code: str) -> str:
+        """Skipping this site turns `total += n` into `total = n`."""
+        added = re.fullmatch(r"((?:[\w.\[\]]|->)+)\s*[-+]=[^\"']*", text_of(node))
+        if not added or not self._dialect.stands_alone(node):
+            return code
+        site = self.add(Role.MEMORY, node, can_be_skipped=True)
+        return self._dialect.forgetting.format(site, added[1], code)
 
     def _note_conditions(self, node: Node | None) -> None:
         if not node or node.type in ("true", "false", *self._dialect.grammar.numbers):

@@ -45,6 +45,7 @@ Form = tuple[Token | str, ...]
 
 class Role(Enum):
     STATEMENT = auto()
+    MEMORY = auto()  # of the old value, in a statement that adds to it
     TEST = auto()  # one condition, with no "and" or "or" in it
     READ = auto()
     CONVERSION = auto()  # of a text to numbers
@@ -101,6 +102,7 @@ class Survey:
     sites: tuple[Site, ...] = ()
     printed: frozenset[str] = frozenset()  # the words of its strings, in lower case
     stored: tuple[str, ...] = ()  # short strings that it neither prints nor tests on the spot
+    literals: frozenset[str] = frozenset()  # its numbers and strings
     ignores_case: bool = False
     splits_lines: bool = False
 
@@ -114,6 +116,9 @@ class Survey:
 class Probed:
     program: Program
     survey: Survey
+    wider: Program | None = (
+        None  # with no probes, and more precise numbers than the source asks for
+    )
 
 
 def case_bit(outcome: bool, relation: int) -> int:

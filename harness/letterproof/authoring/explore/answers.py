@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from letterproof.authoring.explore.knowledge import Habits
-from letterproof.authoring.explore.prompts import NUMBER, TOPICS, Prompt
+from letterproof.authoring.explore.prompts import IDENTITY, NUMBER, TOPICS, Prompt
 from letterproof.languages.probing import Form, Survey, Token
 
 # A number of our own making stays below the first, and one that the program knows below the second.
@@ -27,6 +27,7 @@ class Memory:
 
     typed: list[tuple[Prompt, str]] = field(default_factory=list)  # values, and no menu choices
     numbers: list[float] = field(default_factory=list)  # printed
+    codes: list[str] = field(default_factory=list)  # long ones, as printed, such as an account's
     words: list[str] = field(default_factory=list)  # printed, and not from the source's strings
     compared: dict[str, list[str]] = field(default_factory=dict)  # with the answers to each prompt
 
@@ -108,7 +109,9 @@ class Asking:
             return weights | {self._several(): 1 for _ in range(4)}
         for text, weight in self._candidates(self.form[0]):
             is_command = text in self.habits.hints and self._is_read_as_text and text.isalpha()
-            if is_command or fits(text, self.form):
+            # A number that is read as a text is an account's or a phone's, and so is whole.
+            is_odd = self.form[0] not in NUMERIC and "." in text and is_number(text)
+            if is_command or (fits(text, self.form) and not is_odd):
                 weights[text] = max(weight, weights.get(text, 0))
         return weights or {"1": 1}
 
@@ -134,7 +137,7 @@ class Asking:
             if hint.isdecimal() if digits else not is_number(hint):
                 yield hint, 0.1 if digits else 0.4
         if self.survey.ignores_case:
-            yield from ((option.swapcase(), 0.1) for option in self.options if option.isalpha())
+            yield from ((option.swapcase(), 0.25) for option in self.options if option.isalpha())
 
     def _values(self, token: Token | str) -> Weighted:
         prompt, hints = self.prompt, self.habits.hints
@@ -159,7 +162,9 @@ class Asking:
         same = [text for asked, text in self.memory.typed if asked.topic == prompt.topic]
         alike = [text for _, text in self.memory.typed if is_number(text) == wants_number]
         yield from _shared(same[-6:], 1.5 if used else 4)
-        if wants_number or not usual or _SEARCHES.search(prompt.line):
+        if prompt.topic == IDENTITY:
+            yield from _shared(self.memory.codes[-3:], 12)
+        elif wants_number or not usual or _SEARCHES.search(prompt.line):
             yield from _shared(alike[-6:], 0.7)
 
     def _numbers(self, token: Token | str, usual: list[str]) -> Weighted:
@@ -180,9 +185,7 @@ class Asking:
         yield from _shared([text for texts in near for text in texts], 1)
         printed = [each for each in self.memory.numbers[-8:] if each > 0 and not each * 4 % 1]
         yield from _shared(list(map(spelled, printed)), 1.5)
-        # Such as an account's number, which must be typed back.
-        long = [each for each in self.memory.numbers if each >= 1000 and not each % 1]
-        yield from _shared(list(map(spelled, long[-4:])), 4 if "account" in prompt.topic else 0.3)
+        yield from _shared(self.memory.codes[-3:], 0.3)
         if not self.survey.sites and printed:
             yield spelled(printed[-1] + 1), 0.4
 

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from letterproof.authoring.explore.clock import Clock
 from letterproof.authoring.explore.covering import Covering, cover
-from letterproof.authoring.explore.hunting import Hunt, hunt
+from letterproof.authoring.explore.hunting import Hunt, hunt, mutants_in
 from letterproof.authoring.explore.keeping import UNSTEADY, keep
 from letterproof.authoring.explore.machine import After
 from letterproof.authoring.explore.naming import name_of, unique, usual_lines
@@ -24,9 +24,9 @@ from letterproof.model.errors import InputError
 from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Transcript
 
-# The shares of the time by which each stage is over. Mutants have the rest.
-_SEARCH, _SHORTENING, _STATES = 0.42, 0.55, 0.9
-_FIRST_LOOK = 12  # runs
+# The shares of the time by which a stage is over.
+_SEARCH, _LONGEST_SEARCH, _STATES = 0.4, 0.75, 0.9
+_FIRST_LOOK, _TIMED_RUNS, _LATER_RUNS = 12, 30, 80
 _MOST_MACHINE_INPUTS = 12
 _PLAYS_TO_RECORD = 2
 
@@ -77,11 +77,10 @@ def explore(own: OwnProgram, wishes: Wishes, clock: Clock) -> Exploration:
     setup = set_up(own, wishes.tries)
     clock.restart_shares()
     with crew_for(own, setup, clock) as crew, clock.taking_ctrl_c():
-        search = Search(setup, crew, clock, min(_FIRST_LOOK, wishes.budget))
+        search = Search(setup, crew, clock, wishes.budget)
         search.start_from(wishes.recorded, _SEARCH / 2)
         _require_a_prompt(search)
-        search.wander(_SEARCH)
-        search.budget, search.is_spent = wishes.budget, False
+        search.wander(_SEARCH, _FIRST_LOOK)
         covering, mutants = None, Hunt([], [])
         # With nothing but a command, the inputs that the user gave may be all that there are.
         if is_given := bool(wishes.tries) and not setup.survey.sites and _is_machine(search):
@@ -93,7 +92,8 @@ def explore(own: OwnProgram, wishes: Wishes, clock: Clock) -> Exploration:
             mutants = _guided(search)
         if not is_given and len(search.ways) == 1 and (inputs := _machine_inputs(search, mutants)):
             covering = cover(own, inputs, wishes.budget, clock, _STATES)
-        cases = [*mutants.cases, *(_tours(covering) if covering else ())]
+        every = (*(_tours(covering) if covering else ()), *mutants.cases)
+        cases = list({case.route.key: case for case in every}.values())
         clock.tell(f"Recording {len(cases)} cases")
         kept = keep(cases, crew)
     bugs = [*({} if covering and is_given else search.bugs).values(), *kept.bugs]
@@ -117,8 +117,14 @@ def explore(own: OwnProgram, wishes: Wishes, clock: Clock) -> Exploration:
 
 def _guided(search: Search) -> Hunt:
     clock = search.clock
-    search.go_on(_SEARCH)
-    shorten_routes(search, _SHORTENING)
+    # The slower the sample, the more time the later stages need. A short search tells how much.
+    runs, started = search.runs, clock.elapsed
+    search.wander(_SEARCH, _TIMED_RUNS)
+    a_run = (clock.elapsed - started) / max(1, search.runs - runs) / clock.seconds
+    later = a_run * (len(mutants_in(search.setup.survey)) + _LATER_RUNS)
+    share = min(_LONGEST_SEARCH, max(_SEARCH, 1 - later))
+    search.go_on(share)
+    shorten_routes(search, share + (1 - share) / 4)
     before = clock.elapsed
     cases = choose(search)
     clock.reserved = (clock.elapsed - before) * _PLAYS_TO_RECORD + 1
@@ -136,8 +142,9 @@ def _machine_inputs(search: Search, mutants: Hunt) -> list[bytes]:
     telling = (r for goal, r in search.best.items() if goal.aim <= Aim.MESSAGE and len(r) > 1)
     inputs = sorted({*search.setup.tries, *(route.steps[-1].text for route in telling)})
     has_dice = any(case.route.seed is not None and case.point for case in mutants.cases)
+    asks_again = any(len(route) > 2 for route in search.routes)
     is_fit = len(inputs) <= _MOST_MACHINE_INPUTS and not has_dice and not search.meets_a_limit
-    return list(map(encode, inputs)) if is_fit else []
+    return list(map(encode, inputs)) if is_fit and asks_again else []
 
 
 def _tours(covering: Covering) -> list[Case]:

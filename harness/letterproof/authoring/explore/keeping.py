@@ -40,7 +40,7 @@ def keep(cases: Sequence[Case], crew: Crew) -> Kept:
 
 
 def _recorded(cases: Sequence[Case], rig: Rig) -> Kept:
-    recorder, bugs = Recorder(rig.own), []
+    recorder, bugs = Recorder(rig.own, checks_binary=False), []
 
     def cut(case: Case, recording: Recording) -> Case:
         length, why = _agreement(case.route, recording)

@@ -21,6 +21,7 @@ _ASKS = re.compile(r"(?i)[?:]( ?\(.*\))?$|^(please )?(enter|type|guess)|\(.* or 
 _PAUSES = re.compile(r"(?i)\W*\b(press|hit|pressione) \W?(enter|return|any key)")
 _MAY_BE_EMPTY = re.compile(r"(?i)\b(leave|or|if) (it )?(blank|empty)|(blank|empty|enter) (for|to)")
 
+IDENTITY = r"\bid\b|\broll ?n|\bacc(ount|t)?\.? ?n[ou]|isbn|\bcode\b"
 # What a person would type. The first topic that a prompt's words match is the one.
 TOPICS = {
     r"yyyy-mm-dd": ("2024-03-15", "2001-12-31", "1999-07-01"),
@@ -35,7 +36,7 @@ TOPICS = {
     r"pass(word|code)|secret": ("Secret42!", "opensesame", "Tr1cky#Word", "abc12"),
     r"\bdate\b": ("2024-03-15", "2001-12-31", "15/03/2024"),
     r"file": ("notes.txt", "data.txt"),
-    r"\bid\b|\broll ?n|account n|isbn|\bcode\b": ("101", "102", "103", "7", "205"),
+    IDENTITY: ("101", "102", "103", "7", "205"),
     r"\byear\b": ("2024", "1999", "2000", "1900", "2023"),
     r"\bage\b": ("20", "35", "17", "66", "8"),
     r"mark(?! as)|score|grade|percent": ("85", "72", "64", "93", "41", "58"),
@@ -103,7 +104,7 @@ def prompt_in(reply: str, site: int | None, printed: Collection[str], typed: set
         site=site,
         line=line,
         options=named | options,
-        is_closed=is_closed or (len(named) > 1 and not topic),
+        is_closed=is_closed or len(named) > 1,
         topic=topic,
         numbers=tuple(numbers_in(_RANGE.sub(r"\1 \2", line))),
         span=span,

@@ -32,6 +32,7 @@ class Setup:
     survey: Survey
     tries: tuple[str, ...]
     twins: tuple[Program, ...]  # the same program, in forms that must all print alike
+    wider: Program | None  # with more precise numbers, which a right program may have too
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def set_up(own: OwnProgram, tries: Sequence[str]) -> Setup:
     limits = program.limits
     cpu = own.program.limits.cpu * (2 if probed else 1)
     program = replace(program, limits=replace(limits, output=min(limits.output, 300_000), cpu=cpu))
-    return Setup(own.suite, own.prepared, program, survey, tuple(tries), tuple(twins))
+    wider = probed.wider if probed else None
+    return Setup(own.suite, own.prepared, program, survey, tuple(tries), tuple(twins), wider)
 
 
 class Crew:

@@ -62,16 +62,17 @@ class Search:
 
     def go_on(self, until: float) -> None:
         """Until nothing new is found, or that share of the time is over."""
-        whole = self.budget
-        for share, budget in ((until * 0.8, whole * 4 // 5), (until, whole)):
-            self.budget, self.is_spent = budget, False
-            self.wander(share)
+        for share, most in ((until * 0.8, self.budget * 4 // 5), (until, self.budget)):
+            self.wander(share, most)
             self._try_odd_inputs(until + 0.05)
+        self.is_spent = self.runs >= self.budget
 
-    def wander(self, until: float) -> None:
+    def wander(self, until: float, most_runs: int) -> None:
         """The same, with usual inputs only."""
-        while not self._is_settled() and self._round(until):
+        while (left := min(most_runs, self.budget) - self.runs) > 0 and not self._is_settled():
             self.clock.tell(f"Searching: {self.runs:,} runs, {len(self.ways)} prompts")
+            if not self._round(min(_LARGEST_ROUND, 4 + self.runs // 6, left), until):
+                return
 
     def play(self, plans: Sequence[Plan], until: float | None) -> list[Walked]:
         """Each with luck of its own."""
@@ -140,11 +141,7 @@ class Search:
         is_open = goal not in self.best and self._attempts[goal] < _MOST_ATTEMPTS
         return is_open and bool(self._proposals[goal])
 
-    def _round(self, until: float) -> bool:
-        if self.runs >= self.budget:
-            self.is_spent = True
-            return False
-        size = min(_LARGEST_ROUND, 4 + self.runs // 6, self.budget - self.runs)
+    def _round(self, size: int, until: float) -> bool:
         goals = sorted(
             filter(self._is_worth_trying, self._proposals), key=lambda goal: self._attempts[goal]
         )

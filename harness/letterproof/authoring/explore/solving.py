@@ -106,7 +106,9 @@ class _Solver:
         exact = guess.number + (self._wanted - guess.gap) / slope
         if not abs(exact) <= MODERATE * 10:
             return
-        grain = 0.5 if self._forms[guess.changed - 1][0][-1] is Token.DECIMAL else 1
+        # A part of a half tends to end in 5, which right programs may round either way.
+        is_decimal = self._forms[guess.changed - 1][0][-1] is Token.DECIMAL
+        grain = 0.5 if is_decimal and abs(slope) == 1 else 1
         # Of the two numbers around it, the one on the wanted side of the boundary.
         inwards = ceil if self._wanted * slope < 0 else floor
         number = (inwards if self._wanted else round)(round(exact / grain, 6)) * grain

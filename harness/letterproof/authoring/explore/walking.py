@@ -1,27 +1,26 @@
 """One run of the sample, in a worker: typing, watching the probes, and noting what is learned."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 from letterproof.authoring.explore.answers import NUMERIC, Asking, Memory, is_number
+from letterproof.authoring.explore.goals import Goals
 from letterproof.authoring.explore.hints import hints_in
 from letterproof.authoring.explore.knowledge import Habits, Knowledge
-from letterproof.authoring.explore.prompts import WORD, gist, lines_of, numbers_in, prompt_in
+from letterproof.authoring.explore.prompts import WORD, lines_of, numbers_in, prompt_in
 from letterproof.authoring.explore.rig import Rig
-from letterproof.authoring.explore.runs import Aim, Bug, Goal, Plan, Route, Step
+from letterproof.authoring.explore.runs import Bug, Goal, Plan, Route, Step
 from letterproof.authoring.explore.solving import proposals
 from letterproof.authoring.explore.typist import Typist
 from letterproof.authoring.recording.playing import Played, played
+from letterproof.channels.play import play
 from letterproof.judge.endings import signal_name
 from letterproof.judge.transcribing import printed_error
 from letterproof.languages.probing import (
     LOG,
-    MOST_LOGGED,
     Operand,
     Passed,
-    Relation,
     Role,
     Token,
     case_bit,
@@ -62,9 +61,10 @@ def walk(plan: Plan, knowledge: Knowledge, rig: Rig) -> Walked:
     return walker.ended(played(rig.host, program, Script(seed=plan.seed), walker.on_reply))
 
 
-def files_checksum(play: Played) -> int:
+def files_checksum(run: Played) -> int:
     """Of the files that a case would check."""
-    done = sorted(item for item in play.written.items() if item[0] not in play.unfinished)
+    texts = (item for item in run.written.items() if b"\0" not in item[1])
+    done = sorted(item for item in texts if item[0] not in run.unfinished)
     return crc32(repr(done).encode())
 
 
@@ -92,8 +92,7 @@ class _Walker:
         self._typed_words: set[str] = set()
         self._log_read = 0
         self._read: int | None = None
-        self._command: set[Goal] = set()  # the branches since the last menu
-        self._last_command = 0
+        self._goals = Goals(rig.survey, rig.tries, self._memory, self._typed_words)
         self._is_unfit = False
 
     def on_reply(self, reply: bytes) -> bytes | None:
@@ -107,8 +106,8 @@ class _Walker:
             self._memory.typed += [(asking.prompt, text)] * (not is_command)
         return encode(text)
 
-    def ended(self, play: Played) -> Walked:
-        recording, bug = play.recording, None
+    def ended(self, first: Played) -> Walked:
+        recording, bug = first.recording, None
         if len(self._steps) < len(recording.replies):
             self._note(recording.replies[-1][: _LONGEST_REPLY + 1], waits=False)
         kept = len(self._steps) - self._is_unfit
@@ -117,11 +116,19 @@ class _Walker:
             if not self._is_unfit or len(recording.replies[-1]) > _LONGEST_REPLY:
                 typed = tuple(text for _, text in self._askings[: fault[0]])
                 bug = Bug(fault[1], self._place(fault[0]), typed)
-        route = Route(self._plan.seed, tuple(self._steps[:kept]))
+        route = self._as_far_as_precision_agrees(Route(self._plan.seed, tuple(self._steps[:kept])))
+        kept = len(route)
         forms = [(asking.form, asking.is_closed) for asking, _ in self._askings]
         found = proposals(route, forms, self._events, self._plan, self._knowledge, self._survey)
         dropped = self._steps[kept] if kept < len(self._steps) else None
-        return Walked(route, self._lessons.prompts, bug, dropped, found, files_checksum(play))
+        return Walked(route, self._lessons.prompts, bug, dropped, found, files_checksum(first))
+
+    def _as_far_as_precision_agrees(self, route: Route) -> Route:
+        if not self._rig.wider or len(route) < 2:
+            return route
+        replies = play(self._rig.host, self._rig.wider, route.script).replies
+        pairs = enumerate(zip(route.steps[1:], replies[1:], strict=False))
+        return route.until(next((n for n, (step, got) in pairs if step.reply != got), len(route)))
 
     def _place(self, step: int) -> str:
         events = self._events[step] if step < len(self._events) else []
@@ -150,10 +157,13 @@ class _Walker:
         cases: dict[int, int] = {}
         for each in passed:
             cases[each.site] = cases.get(each.site, 0) | case_bit(each.outcome, each.relation)
-        goals = self._goals(passed, text, ends_command=asking.is_closed or not waits)
+        answered = self._askings[-1] if self._askings else None
+        goals = self._goals.of_step(
+            answered, passed, text, ends_command=asking.is_closed or not waits
+        )
         step = Step("", "", "", None, reply, asking.prompt.key if waits else None, goals, cases)
-        if self._askings:
-            asked, typed = self._askings[-1]
+        if answered:
+            asked, typed = answered
             label = asked.options.get(typed) if asked.is_closed else None
             line = asked.prompt.line
             step = replace(step, prompt=asked.prompt.key, text=typed, asked=line, label=label)
@@ -180,7 +190,9 @@ class _Walker:
     def _learn(self, events: list[Passed | Operand]) -> None:
         sites = self._survey.sites
         for asking, hint, is_constant in hints_in(events, self._askings, sites):
-            if is_constant:
+            # A variable may hold a constant, as a PIN often does.
+            is_stated = hint in self._survey.literals and len(hint) > 2
+            if is_constant or (is_stated and self._plan.seed is None):
                 self._lessons.of(asking.prompt.key).hints[hint] = None
             else:
                 self._memory.compared.setdefault(asking.prompt.key, []).append(hint)
@@ -206,52 +218,9 @@ class _Walker:
             labels = asking.prompt.options.values() if asking.is_closed else ()
             if not any(label and label in line for label in labels):
                 self._memory.numbers += numbers_in(line)
+                codes = re.findall(r"(?<![\d.$-])\b\d{4,12}\b(?![.:/-]\d)", line)
+                self._memory.codes += (c for c in codes if c not in self._memory.codes)
                 if printed := self._survey.printed:
                     words = re.findall(r"\b[^\W\d_]\w{2,}", line)
                     known = printed | self._typed_words
                     self._memory.words += (word for word in words if word.lower() not in known)
-
-    def _goals(self, passed: list[Passed], reply: str, *, ends_command: bool) -> frozenset[Goal]:
-        sites, goals = self._survey.sites, set()
-        for (site, outcome), count in Counter((e.site, e.outcome) for e in passed).items():
-            goals.add(Goal(Aim.BRANCH, site, outcome))
-            if sites[site].role is Role.TEST:
-                self._command.add(Goal(Aim.BRANCH, site, outcome))
-                counts = range(2, min(count, MOST_LOGGED) + 1)
-                goals.update(Goal(Aim.REPEAT, site, 2 * n + outcome) for n in counts)
-        for each in passed:
-            if sites[each.site].is_ordering and each.relation != Relation.NONE:
-                is_far = each.relation in (Relation.BELOW, Relation.ABOVE)
-                goals.add(Goal(Aim.REPEAT if is_far else Aim.EDGE, each.site, -each.relation))
-        for line in lines_of(reply)[:_MOST_LINES]:
-            words = gist(line, self._survey.printed, self._typed_words)
-            goals.add(message := Goal(Aim.MESSAGE, words))
-            self._command.add(message)
-        if self._askings:
-            goals.update(self._goals_of_input(*self._askings[-1]))
-        if ends_command:
-            command = crc32(repr(sorted(self._command)).encode())
-            goals.add(Goal(Aim.SEQUEL, self._last_command, command))
-            self._command, self._last_command = set(), command
-        return frozenset(goals)
-
-    def _goals_of_input(self, asking: Asking, typed: str) -> list[Goal]:
-        key, habits = asking.prompt.key, asking.habits
-        is_offered = asking.is_closed and typed in habits.options
-        if is_offered or typed in self._rig.tries:
-            return [Goal(Aim.CHOICE, key, typed)]
-        earlier = [text for _, text in self._memory.typed[:-1]]
-        known = (*earlier, *habits.hints, *asking.options)
-        traits = {
-            "decimal": is_number(typed) and "." in typed,
-            "several words": " " in typed,
-            "other case": typed not in known and typed.swapcase() in known,
-            "part": typed not in known and typed.isalpha() and any(typed in t for t in earlier),
-            "odd": typed in habits.allowed and not is_number(typed),
-            # Without source, a number that was printed is the best guess at a boundary.
-            "printed": not self._survey.sites
-            and is_number(typed)
-            and not asking.is_closed
-            and float(typed) in asking.prompt.numbers,
-        }
-        return [Goal(Aim.TRAIT, key, trait) for trait, holds in traits.items() if holds]

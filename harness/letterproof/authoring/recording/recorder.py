@@ -24,7 +24,10 @@ _USUAL_FAILURES = (1, 2, 255)
 class Recorder:
     """With `keeps_errors`, a stack trace or a failed start is written down like any output."""
 
-    def __init__(self, own: OwnProgram, *, keeps_errors: bool = False) -> None:
+    def __init__(
+        self, own: OwnProgram, *, keeps_errors: bool = False, checks_binary: bool = True
+    ) -> None:
+        self._checks_binary = checks_binary
         self._keeps_errors = keeps_errors
         self._own = own
         self._program = as_a_student_has_it(own)
@@ -88,6 +91,11 @@ class Recorder:
             return False
         if max(len(content), len(before.content) if before else 0) > _LARGEST_EXPECTED:
             self._note(f"{name} is large, so it is not checked. To insist: record --creates {name}")
+            return False
+        if b"\0" in content and not self._checks_binary:
+            self._note(
+                f"{name} is binary, and right programs may differ there, so it is not checked."
+            )
             return False
         if b"\0" in content:
             self._note(

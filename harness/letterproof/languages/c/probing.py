@@ -53,6 +53,7 @@ _CONVERSIONS = {
 _SPECIFIER = re.compile(r"%\*?\d*[hlLz]*(\[\^?\]?[^\]]*\]|[a-zA-Z])")
 _SPECIFIED = {"c": Token.LETTER, "s": Token.WORD, "[": Token.LINE}
 _SPECIFIED |= dict.fromkeys("feg", Token.DECIMAL)
+_SCANF = re.compile(rb'scanf\s*\([^";]*"(?:\\.|[^"\\])*"')
 _TYPES = r"\b(?:int|long|short|unsigned|size_t|bool|float|double|char|string)\b"
 _TYPED = {"float": Token.DECIMAL, "double": Token.DECIMAL, "string": Token.WORD}
 
@@ -61,6 +62,7 @@ class _C(Dialect):
     grammar = GRAMMAR
     test = "(letterproof_test({}, ({}) ? 1 : 0) != 0)"
     operand = "letterproof_operand({}, {})"
+    forgetting = "{{ if (!letterproof_reach({0})) letterproof_clear({1}); {2} }}"
     bare_operands = ("0", "NULL", "nullptr")
     arms = ("case_statement", "catch_clause")
 
@@ -163,7 +165,22 @@ def probed(subject: Subject) -> Probed | None:
         return None
     ours = {_RUNTIME: runtime, _HEADER: File(folder.joinpath("paths.h").read_bytes())}
     sources = subject.own_sources(FACTS.suffixes + FACTS.headers)
-    return probed_by(_C(), sources, partial(_built, subject, ours))
+    found = probed_by(_C(), sources, partial(_built, subject, ours))
+    return found and replace(found, wider=_with_doubles(subject, sources))
+
+
+def _with_doubles(subject: Subject, sources: Files) -> Program | None:
+    """None if there is no float, or if a double cannot take its place."""
+
+    def widened(code: bytes) -> bytes:
+        code = re.sub(rb'("(?:\\.|[^"\\\n])*")|\bfloat\b(?!\.h)', lambda m: m[1] or b"double", code)
+        return _SCANF.sub(lambda call: re.sub(rb"(%\d*)([feg])", rb"\1l\2", call[0]), code)
+
+    edited = {name: replace(file, content=widened(file.content)) for name, file in sources.items()}
+    if edited == sources or any(re.search(rb"\bfread\b", f.content) for f in sources.values()):
+        return None
+    host, assignment, prepared = subject.host, subject.assignment, subject.prepared
+    return rebuild(host, assignment, prepared, added=("-w",), edited=edited).program
 
 
 def _built(subject: Subject, ours: Files, edited: Files) -> Program | None:

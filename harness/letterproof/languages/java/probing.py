@@ -44,8 +44,12 @@ class _Java(Dialect):
     grammar = GRAMMAR
     test = _RUNTIME + ".test({}, {})"
     operand = _RUNTIME + ".operand({}, {})"
+    forgetting = "{{ if (!" + _RUNTIME + ".reach({0})) {1} += " + _RUNTIME + ".negated({1}); {2} }}"
     bare_operands = ("null",)
     arms = ("switch_block_statement_group", "switch_rule", "catch_clause")
+
+    def stands_alone(self, node: Node) -> bool:
+        return _stands_alone(node)
 
     def is_left_alone(self, node: Node) -> bool:
         # A name that `instanceof` binds is in scope only where the compiler sees the test.

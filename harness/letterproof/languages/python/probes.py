@@ -10,7 +10,15 @@ if TYPE_CHECKING:
 
 _NONE, _RELATIONS, _MOST_LOGGED, _MOST_TEXTS = 5, 6, 3, 24
 _NAN = float("nan")
-_COLLECTIONS: tuple[type, ...] = (list, tuple, dict, set, frozenset, type({}.keys()), type({}.values()))
+_COLLECTIONS: tuple[type, ...] = (
+    list,
+    tuple,
+    dict,
+    set,
+    frozenset,
+    type({}.keys()),
+    type({}.values()),
+)
 
 _log: list[int] = []  # its descriptor, once it is open
 _mutant, _cases, _fuel = map(int, os.environ.get("LETTERPROOF_PROBES", "-1 0 0").split())
@@ -44,6 +52,10 @@ def read(site: int, reader: object) -> object:
     _logged.clear()
     reach(site)
     return reader
+
+
+def kept(site: int, value: Any) -> object:
+    return value if reach(site) or type(value) not in (int, float, str, list) else type(value)()
 
 
 def operand(slot: int, value: Any) -> object:

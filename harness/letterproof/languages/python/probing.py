@@ -28,6 +28,7 @@ class _Python(Dialect):
     grammar = GRAMMAR
     test = _RUNTIME + ".test({}, ({}))"
     operand = _RUNTIME + ".operand({}, ({}))"
+    forgetting = "{1} = " + _RUNTIME + ".kept({0}, {1}); {2}"
     arms = ("except_clause", "case_clause")
 
     def is_left_alone(self, node: Node) -> bool:

@@ -41,7 +41,10 @@ template <class T> T &&letterproof_operand(int slot, T &&value) {
     letterproof_note(slot, value, 0);
     return static_cast<T &&>(value);
 }
+template <class T> void letterproof_clear(T &value) { value = T(); }
 #else
+#define letterproof_clear(value) ((value) = 0)
+
 /* The classes 1 to 4 are the whole numbers, and 8 is the floating ones. */
 #define letterproof_operand(slot, ...) __extension__({ \
     __auto_type letterproof_value = ((void)0, (__VA_ARGS__)); \

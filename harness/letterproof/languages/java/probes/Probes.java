@@ -82,6 +82,12 @@ public final class Probes {
     public static float factor(float a, float b) { return b; }
     public static double factor(double a, double b) { return b; }
 
+    public static int negated(int value) { return -value; }
+    public static long negated(long value) { return -value; }
+    public static double negated(double value) { return -value; }
+    public static float negated(float value) { return -value; }
+    public static String negated(String value) { return value; }
+
     /** The trace is printed and not thrown, so that the program cannot catch it. */
     private static long within(long result, double meant) {
         if (Math.abs(result - meant) > 1e9) {
