@@ -107,8 +107,9 @@ class Asking:
             weights[""] = 0.5
         if len(self.form) > 1:
             return weights | {self._several(): 1 for _ in range(4)}
+        commands = {hint.lower() for hint in self.habits.hints}
         for text, weight in self._candidates(self.form[0]):
-            is_command = text in self.habits.hints and self._is_read_as_text and text.isalpha()
+            is_command = text.lower() in commands and self._is_read_as_text and text.isalpha()
             # A number that is read as a text is an account's or a phone's, and so is whole.
             is_odd = self.form[0] not in NUMERIC and "." in text and is_number(text)
             if is_command or (fits(text, self.form) and not is_odd):
@@ -137,7 +138,9 @@ class Asking:
             if hint.isdecimal() if digits else not is_number(hint):
                 yield hint, 0.1 if digits else 0.4
         if self.survey.ignores_case:
-            yield from ((option.swapcase(), 0.25) for option in self.options if option.isalpha())
+            yield from (
+                (_in_other_case(option), 0.25) for option in self.options if option.isalpha()
+            )
 
     def _values(self, token: Token | str) -> Weighted:
         prompt, hints = self.prompt, self.habits.hints
@@ -148,6 +151,8 @@ class Asking:
         if token not in NUMERIC and "letter" in prompt.topic:
             compared = [text for text in compared if text not in used]
         yield from _shared(compared, 3)
+        if self.survey.ignores_case:
+            yield from _shared([_in_other_case(hint) for hint in hints if hint.isalpha()], 0.5)
         wants_number = token in NUMERIC or bool(prompt.span or (usual and is_number(usual[0])))
         if token is Token.LETTER and not prompt.span:
             yield from _shared(TOPICS["letter|character"], 1 if hints else 3)
@@ -183,9 +188,12 @@ class Asking:
             yield f"{random.choice(usual or _ANY_NUMBERS)}.5", 0.4
         near = (beside(spelled(each), token, is_constant=False) for each in prompt.numbers)
         yield from _shared([text for texts in near for text in texts], 1)
-        printed = [each for each in self.memory.numbers[-8:] if each > 0 and not each * 4 % 1]
+        printed = [
+            each for each in self.memory.numbers[-8:] if 0 < each < MODERATE and not each * 4 % 1
+        ]
         yield from _shared(list(map(spelled, printed)), 1.5)
-        yield from _shared(self.memory.codes[-3:], 0.3)
+        if not prompt.topic or "pin" in prompt.topic:
+            yield from _shared(self.memory.codes[-3:], 0.5)
         if not self.survey.sites and printed:
             yield spelled(printed[-1] + 1), 0.4
 
@@ -198,12 +206,16 @@ class Asking:
         if _SEARCHES.search(self.prompt.line):
             yield from _shared([text[1:4].strip() for text in typed[-3:]], 0.6)
         if self.survey.ignores_case:
-            yield from _shared([text.swapcase() for text in (*typed[-3:], *self.habits.hints)], 0.5)
+            yield from _shared(list(map(_in_other_case, typed[-3:])), 0.5)
         if self.survey.splits_lines and not usual:
             values = (*_ANY_NUMBERS[:5], *_ANY_WORDS[:2], *(t.split()[-1] for t in typed[-3:]))
             for hint in self.habits.hints:
                 more = self.random.choices(values, k=self.random.choice((1, 1, 2)))
                 yield " ".join((hint, *more)), 3 / len(self.habits.hints)
+
+
+def _in_other_case(text: str) -> str:
+    return text.upper() if text.islower() else text.lower()
 
 
 def _shared(texts: list[str] | tuple[str, ...] | dict[str, None], weight: float) -> Weighted:

@@ -64,7 +64,7 @@ class Goals:
         traits = {
             "decimal": is_number(typed) and "." in typed,
             "several words": " " in typed,
-            "other case": typed not in known and typed.swapcase() in known,
+            "other case": typed not in known and typed.lower() in map(str.lower, known),
             "part": typed not in known and typed.isalpha() and any(typed in t for t in earlier),
             "odd": typed in habits.allowed and not is_number(typed),
             # Without source, a number that was printed is the best guess at a boundary.
