@@ -101,6 +101,7 @@ def test_the_bank_is_covered_by_few_named_cases(bank):
         ("amount > balance", "amount > balance + 1"),
         ("amount > DAILY_LIMIT", "amount >= DAILY_LIMIT"),
         ("taken += amount;", ""),
+        ("taken += amount;", "taken = amount;"),
         ("MOST_TRIES 3", "MOST_TRIES 4"),
     ],
 )
@@ -167,6 +168,21 @@ def test_an_overflow_in_java_is_left_out():
     """
     assert "overflows" in explored("Power.java", source).stdout
     assert max(map(int, answers("Number: "))) <= 3
+
+
+def test_it_avoids_what_a_double_would_round_another_way():
+    need("gcc")
+    body = """float x; printf("Mark: "); scanf("%f", &x);
+              printf("%.1f\n", x * 15 / 100); if (x > 40) puts("Pass");"""
+    explored("mark.c", c_source(body))
+    wider = write("mark.c", c_source(body.replace("float", "double").replace('"%f', '"%lf')))
+    assert "40" in answers("Mark: ") and check_json("lab", wider)["verdict"] == "pass"
+
+
+def test_a_binary_file_is_not_expected():
+    done = explored("save.py", 'open("out", "w").write(input("Name: ") + chr(0))')
+    assert "out is binary" in done.stderr
+    assert not any(case.creates for case in load_suite("lab").transcripts)
 
 
 def test_it_shows_what_it_never_reached_and_goes_on_from_a_recording():

@@ -86,6 +86,8 @@ class Crew:
 
         answers = dict(self._workers.run(in_time()))
         for answer in answers.values():
+            if answer is None and self._clock.is_interrupted:
+                raise KeyboardInterrupt  # it came while the worker was starting
             if answer is None:
                 raise HarnessError("a worker process died", "Nothing was written. Try again.")
             if isinstance(answer, _Failure):

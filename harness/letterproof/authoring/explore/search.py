@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from random import Random
 
 from letterproof.authoring.explore.clock import Clock
@@ -48,17 +49,22 @@ class Search:
     def start_from(self, recorded: Sequence[Transcript], until: float) -> None:
         """What the author typed is fit to type again, at the same prompt."""
         plans = [Plan()]
-        for case in recorded:
-            inputs = case.script.inputs
-            lines = [each for each in inputs if isinstance(each, bytes)]
-            if case.channel == DEFAULT_CHANNEL and case.graded and not case.args:
-                moves = tuple(Move(None, decode(line)) for line in lines)
-                plans.append(Plan(moves, case.seed))
+        for case in filter(self._can_start_from, recorded):
+            lines = takewhile(lambda each: isinstance(each, bytes), case.script.inputs)
+            moves = tuple(Move(None, decode(line)) for line in lines if isinstance(line, bytes))
+            plans.append(Plan(moves, case.seed))
         for walked in [*self.play(plans[:1], None), *self.play(plans[1:_MOST_RECORDED], until)]:
             self.absorb(walked)
             for step in filter(None, (*walked.route.steps[1:], walked.dropped)):
                 if not walked.bug or step is not walked.dropped:
                     self.knowledge.of(step.prompt).allowed[step.text] = None
+
+    def _can_start_from(self, case: Transcript) -> bool:
+        """Not a hidden one, whose inputs would come out, nor one that needs more than inputs."""
+        files = self.setup.program.files
+        is_plain = all(n in files and files[n].content == data for n, data in case.files.items())
+        is_plain &= case.channel == DEFAULT_CHANNEL and not case.args
+        return is_plain and case.graded and not case.hidden
 
     def go_on(self, until: float) -> None:
         """Until nothing new is found, or that share of the time is over."""
