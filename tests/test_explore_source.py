@@ -179,6 +179,16 @@ def test_it_avoids_what_a_double_would_round_another_way():
     assert "40" in answers("Mark: ") and check_json("lab", wider)["verdict"] == "pass"
 
 
+def test_a_printed_account_number_is_typed_back():
+    source = """
+        accounts = {str(7**9): "Found"}
+        print("Your account number is", 7**9)
+        print(accounts.get(input("Account number: "), "Unknown"))
+    """
+    explored("accounts.py", source)
+    assert str(7**9) in answers("Account number: ")
+
+
 def test_a_binary_file_is_not_expected():
     done = explored("save.py", 'open("out", "w").write(input("Name: ") + chr(0))')
     assert "out is binary" in done.stderr

@@ -182,7 +182,7 @@ def _require_an_input(cases: Sequence[Case], bugs: Sequence[Bug], clock: Clock) 
         remedy = STEADYING if bug.what == UNSTEADY else "Nothing was written. Fix the program."
         raise InputError(f"the sample fails {after(bug.inputs)}. {bug.what}", remedy)
     if clock.is_interrupted:
-        raise KeyboardInterrupt
+        raise InputError("none of the runs before Ctrl-C typed an input", "Nothing was written.")
     limit, flag = ("time", "--seconds") if clock.ran_out else ("budget", "--budget")
     raise InputError(
         f"the {limit} ran out before any input was explored", f"Nothing was written. Raise {flag}."

@@ -28,7 +28,7 @@ TOPICS = {
     r"dd[-/]mm[-/]y": ("15/03/2024", "31/12/2001", "01/07/1999"),
     r"mm[-/]dd[-/]y": ("03/15/2024", "12/31/2001", "07/01/1999"),
     r"hh:mm": ("09:30", "14:05", "23:59"),
-    r"how many|number of|count|size|quantity|rounds|rows": ("2", "3", "1", "4", "5"),
+    r"how many|number of|count\b|size|quantity|rounds|rows": ("2", "3", "1", "4", "5"),
     r"letter|character": tuple("eatosrnilzq"),
     r"\bpin\b": ("4321", "2468", "1357", "8642"),
     r"phone|mobile|contact n": ("5551234567", "5559876543", "5550001111"),
@@ -49,7 +49,7 @@ TOPICS = {
         *("Shopping", "Laundry", "Buy milk", "Call the bank", "level"),
     ),
     r"item|product": ("Pen", "Lamp", "Mug", "Chair"),
-    r"name|author|who|nome": ("Maria", "Ada", "Tom", "Zoe", "Ben"),
+    r"name|username|surname|author|who\b|nome": ("Maria", "Ada", "Tom", "Zoe", "Ben"),
 }
 
 
@@ -91,7 +91,7 @@ def prompt_in(reply: str, site: int | None, printed: Collection[str], typed: set
         line = f"{earlier[0]} {line}"  # a question, and then a bare ">"
     if site is None and reply.endswith("\n") and not line.endswith((":", "?", ">")):
         line = line if _CHOOSES.search(line) or re.match("(?i)(please )?enter", line) else ""
-    topic = next((each for each in TOPICS if re.search(each, line.lower())), "")
+    topic = next((each for each in TOPICS if re.search(rf"(?<![a-z])(?:{each})", line.lower())), "")
     inline = _items(line) or _listed(line)
     options = inline or _items(_ESCAPES.sub("", reply[-3000:]))
     is_closed = len(options) > 1 and bool(inline or _CHOOSES.search(line) or not topic)

@@ -180,6 +180,7 @@ class Search:
         ]
         while True:
             length = random.choice((_USUAL_LENGTH // 3, _USUAL_LENGTH, 2 * _USUAL_LENGTH))
+            length = min(length, 8 + 3 * self.runs)  # so that a slow sample shows something soon
             if not (starts := random.choice(([], rare, rare, untried or list(self.ways.values())))):
                 yield Plan((), self._new_seed(), length)
                 continue
