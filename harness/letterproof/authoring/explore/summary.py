@@ -75,6 +75,8 @@ def _of_source(found: Exploration, reached: frozenset[Goal]) -> Iterator[str]:
     if tried := len(hunt.mutants) - hunt.untried:
         untried = f" There was no time to try {hunt.untried:,} more." if hunt.untried else ""
         yield f"Mutants caught: {_share(caught, tried)}.{untried}"
+    elif hunt.mutants:
+        yield f"There was no time to try its {counted(hunt.untried, 'mutant')}."
 
 
 def _share(part: int, whole: int) -> str:
