@@ -117,12 +117,15 @@ class Runner:
         recording = usable(self._memo.get(key))
         if recording and not _stopped_too_soon(recording, transcript, expectation):
             return recording
-        if guessed := usable(self._memo.get(key_with_answers())):
+        was_guessed = f"{key} guessed"  # spares most cases a digest of their answers
+        if self._memo.get(was_guessed) and (guessed := usable(self._memo.get(key_with_answers()))):
             return guessed
         recording = played()
         if recording.ending is not Ending.STARVED:
             # Where waiting was guessed from the expected output, that is part of the recording.
             self._memo.put(key_with_answers() if recording.guessed else key, recording)
+            if recording.guessed:
+                self._memo.put(was_guessed, True)
         return recording
 
     def program_key(self, program: Program) -> str:
