@@ -1,4 +1,4 @@
-"""Replays of right and wrong programs, beside busy loops (REPLAYS and LOOPS say how many)"""
+"""2,000 replays for each of ROUNDS, half right and half wrong, beside so many busy LOOPS"""
 
 import os
 import subprocess
@@ -11,9 +11,9 @@ from common import SOLUTIONS, write_suite
 from letterproof.runner.workers import all_cores
 from letterproof.sandbox.choice import BACK_ENDS
 
-REPLAYS = int(os.environ.get("REPLAYS", "1000"))
+ROUNDS = int(os.environ.get("ROUNDS", "1"))
 LOOPS = int(os.environ.get("LOOPS", 2 * all_cores()))
-SHARES = {"C": 0.9, "Python": 0.088, "Java": 0.012}
+CASES = {"C": 450, "Python": 44, "Java": 6}  # each is played right and wrong, in both sandboxes
 SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
 # What is done to the source, and the verdict, step and column that must come of it.
 VARIANTS = {"\" Can't add": ("pass", None, None), "\"Can't add": ("wrong-output", 2, 1)}
@@ -34,9 +34,9 @@ def changed(language: str, suite: str) -> list[bool]:
 def main() -> None:
     loops = [subprocess.Popen([sys.executable, "-c", SPIN]) for _ in range(LOOPS)]
     try:
-        for language, share in SHARES.items():
-            size = round(REPLAYS * share / len(BACK_ENDS) / len(VARIANTS)) or 1
-            found = changed(language, write_suite(language, size))
+        for language, size in CASES.items():
+            suite = write_suite(language, size)
+            found = [each for _ in range(ROUNDS) for each in changed(language, suite)]
             print(f"  {language:7}{sum(found)} of {len(found):,} verdicts changed", flush=True)
     finally:
         for loop in loops:

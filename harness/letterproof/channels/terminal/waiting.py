@@ -17,6 +17,7 @@ from letterproof.languages.machine import HOUSEKEEPING_THREADS
 from letterproof.sandbox.tasks import Descendants, Task, as_owner_of, read
 
 _GLANCES = 12
+_SPARED_LOOKS = 4
 
 
 class Stance(Enum):
@@ -33,6 +34,7 @@ class Observer:
         self._last_scan: list[Task] = []
         self._glances = _GLANCES
         self._glance_was_unsure = False
+        self._looks_to_spare = 0
 
     @property
     def first_pause(self) -> int:
@@ -71,6 +73,9 @@ class Observer:
         return False
 
     def stance(self) -> Stance:
+        if self._looks_to_spare and not self._terminal.is_being_read():
+            self._looks_to_spare -= 1
+            return Stance.BUSY
         pending = self._terminal.has_pending_input()
         tasks = self._descendants.scan()
         own = [task for task in tasks if not task.name.startswith(HOUSEKEEPING_THREADS)]
@@ -91,7 +96,8 @@ class Observer:
         if self._descendants.scan() != tasks:
             return Stance.BUSY
         is_being_read = self._terminal.is_being_read()
-        # With many threads, a glance at least spares the full looks before one of them reads.
+        # A full look at many threads is dear, so for a while we watch only for the next read.
+        self._looks_to_spare = _SPARED_LOOKS if len(tasks) > 1 and is_being_read else 0
         self._glances = _GLANCES if len(tasks) == 1 or is_being_read else 0
         if len(calls) == 1 and is_being_read:
             return Stance.WAITS
