@@ -4,6 +4,7 @@ import importlib
 import os
 import sys
 import tempfile
+import time
 
 BENCHMARKS = (
     "one_case",
@@ -29,4 +30,6 @@ if __name__ == "__main__":
         print(f"\n{benchmark.__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
+            began = time.monotonic()
             benchmark.main()
+        print(f"  ({time.monotonic() - began:.0f} s)", flush=True)

@@ -83,7 +83,7 @@ def standing(transcript: Transcript, leniency: Leniency, index: int, output: byt
 def _may_grow_right(step: Step, output: bytes, leniency: Leniency) -> bool:
     if isinstance(step.output, Template):
         return bool(leniency) or templates.may_grow_to_fit(step.output, output)
-    if not isinstance(step.output, bytes):
+    if not output or not isinstance(step.output, bytes):
         return True
     return plain_form(step.output, leniency).startswith(plain_form(output, leniency))
 
