@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from letterproof.diagnose.rewordings import Rewording, rewordings
-from letterproof.diagnose.slips import Messages, is_slip, swaps_messages
+from letterproof.diagnose.slips import Messages, is_slip, swaps_messages, takes_other_branch
 from letterproof.languages.entry_points import names_in_play
 from letterproof.languages.literals import HOLE, Literal, Use, rewritten
 from letterproof.languages.registry import language_of_file
@@ -92,12 +92,15 @@ def changes_for(
         fit = change.rewording.fit + _ON_THE_LINE * (is_certain and not gap)
         return change.is_slip, fit, -gap, len(change.sites)
 
-    changes = []
+    changes, own = [], {written.text for written in originals.values()}
     for rewording in rewordings(difference, list(sites)):
         for group in _groups(sites[rewording.old], rewording.old):
             first = {originals.get(site, literals[site]).text for site in group}
             slip = all(is_slip(rewording, text, messages) for text in first)
-            swaps = not slip and swaps_messages(rewording, messages)
+            if slip and any(takes_other_branch(text, rewording.new, own) for text in first):
+                slip, swaps = False, True
+            else:
+                swaps = not slip and swaps_messages(rewording, messages)
             is_printed = all(literals[site].literal.use is Use.PRINTED for site in group)
             pads = any(each.has_width for each in literals[group[0]].literal.characters)
             changes.append(Change(group, rewording, min(first), slip, swaps, is_printed, pads))

@@ -84,6 +84,19 @@ def swaps_messages(rewording: Rewording, messages: Messages) -> bool:
     return any(phrase in messages.words for phrase in before - after)
 
 
+def takes_other_branch(old: str, new: str, literals: Iterable[str]) -> bool:
+    """Whether the program has both messages, as "minimum" and "maximum", and chose wrongly.
+
+    No case need show the other one. One wrong key in one copy of a message is still a slip.
+    """
+    pairs = (pair for pair in zip(_words(old), _words(new), strict=False) if pair[0] != pair[1])
+    is_other_word = _letters(old) != _letters(new) and any(
+        sorted(one) != sorted(other) and (_distance(one, other, 1) > 1 or len(one + other) <= 4)
+        for one, other in pairs
+    )
+    return is_other_word and _letters(new) in map(_letters, literals)
+
+
 def _lines(text: str) -> set[str]:
     return {without_numbers(line) for line in text.split("\n") if line.strip()}
 
