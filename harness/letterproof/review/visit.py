@@ -4,6 +4,7 @@ import getpass
 import math
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from urllib.parse import unquote, urlencode
 
@@ -93,10 +94,12 @@ def decide(make: Callable[[Grades], Sequence[Decision]]) -> Answer:
 
 def withdrawal(current: Grades, like: Decision) -> list[Decision]:
     """Undoes each decision on this subject, or an earlier one would come back into force."""
+    # One made before the download had ids goes by the name.
+    by_name = replace(like, id="") if isinstance(like, kinds.ForStudent) else like
     return [
         kinds.Undo(undoes=each.entry)
         for each in standing(current.logged)
-        if each.subject == like.subject
+        if each.subject in (like.subject, by_name.subject)
     ]
 
 

@@ -19,6 +19,7 @@ from letterproof.model.files import shown
 FILE_NAME = "decisions.jsonl"
 
 _Decision = TypeVar("_Decision", bound=Decision)
+_CLOSINGS = b"}", b'"}', b'"}}', b'":0}}'  # of a line that was cut just after a brace
 _REMEDY = "Mend or remove that line. Each holds one decision, as review wrote it."
 
 
@@ -135,11 +136,18 @@ def require_not_overtaken(new: Decision, decisions: Sequence[Decision], seen: in
 def _without_torn_end(content: bytes) -> bytes:
     """A writer that was killed may have left half a line, which was never confirmed to anyone."""
     start = content.rfind(b"\n") + 1
+    end = content[start:]
+    # A line with a typing mistake in it is whole, so it is refused and not dropped.
+    is_cut = not end.rstrip().endswith(b"}") or any(_is_json(end + rest) for rest in _CLOSINGS)
+    return content[:start] if is_cut else content
+
+
+def _is_json(text: bytes) -> bool:
     try:
-        json.loads(content[start:] or b"0")
-    except ValueError:
-        return content[:start]
-    return content
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _decision_in(line: bytes) -> Decision | None:
