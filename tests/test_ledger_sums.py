@@ -51,6 +51,7 @@ def random_suite(dice):
             cases = (json.dumps(dialogue("x", points=dice.randint(0, 3))) for _ in range(3))
             write(f"lab/{part}/{group['name']}.yaml", "\n---\n".join(cases))
         worth = dice.choice([{"groups": groups}, {"points": dice.choice(POINTS)}])
+        worth["submit"] = ["main.c"]
         write(
             f"lab/{part}/assignment.yaml", json.dumps(worth | costs(dice) | ({} if parts else late))
         )

@@ -124,7 +124,8 @@ def check_submission(
         except OSError as error:
             found = ProgramResult(name, error=f"the grading machine failed: {error.strerror}")
         charges = (*found.charges, *_misnaming_charges(part.assignment, share, name))
-        programs.append(replace(found, charges=charges, remarks=share.notes + found.remarks))
+        remarks = share.notes + found.remarks
+        programs.append(replace(found, charges=charges, misnamed=share.misnamed, remarks=remarks))
     result = scored(suite, programs, _rules_of_the_whole(suite.assignment, submission))
     return replace(result, remarks=submission.notes + result.remarks)
 

@@ -120,7 +120,7 @@ def write_feedback(out: Path, assignment: Assignment, grade: Grade) -> None:
     # Only a byte-order mark tells a browser that a text is UTF-8, if the server does not.
     content = text.encode("ascii" if text.isascii() else "utf-8-sig")
     write_whole(feedback_file(out, grade.key), content)
-    sources = partial(own_sources, out, assignment, grade.key, grade.files, grade.result.mending)
+    sources = partial(own_sources, out, assignment, grade)
     page = feedback_page(grade, assignment.name, sources)
     write_whole(feedback_file(out, grade.key, ".html"), page.encode())
 

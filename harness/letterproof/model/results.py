@@ -179,6 +179,7 @@ class ProgramResult:
     problem: str = ""  # why there was nothing to build
     error: str = ""  # how we failed, which is never the student's fault
     charges: tuple[Item, ...] = ()  # for what it took to grade it, such as another file name
+    misnamed: tuple[tuple[str, str], ...] = ()  # files, as handed in and as built
     remarks: tuple[str, ...] = ()
     fix: Fix | None = None
     slips: tuple[Slip, ...] = ()  # those that were forgiven

@@ -28,6 +28,7 @@ class Source:
     name: str
     lines: Sequence[str]  # each is HTML
     more_lines: int = 0  # those left out
+    built_as: str = ""  # PART/FILE, by which hints know a misnamed file
 
 
 @dataclass(frozen=True)
@@ -54,17 +55,18 @@ class Listing:
             yield number, Markup(line), self.notes.get(number, ())
 
 
-def highlighted(name: str, content: bytes) -> Source:
+def highlighted(name: str, content: bytes, built_as: str = "") -> Source:
     """Costly: some 10 ms for 100 lines."""
     text = decode(content).replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     lines = text.removesuffix("\n").split("\n")
     kept = [line[: _LONGEST_LINE + 1].expandtabs(4) for line in lines[:MOST_LINES]]
     text = "\n".join(inert(shorten(line, _LONGEST_LINE)) for line in kept)
-    lexer = _lexer(PurePosixPath(name).suffix) if len(text) <= _LONGEST_HIGHLIGHTED else None
+    suffix = PurePosixPath(built_as or name).suffix
+    lexer = _lexer(suffix) if len(text) <= _LONGEST_HIGHLIGHTED else None
     markup = (
         "".join(_span(*token) for token in lexer.get_tokens(text)) if lexer else _span("", text)
     )
-    return Source(name, markup.split("\n")[: len(kept)], len(lines) - len(kept))
+    return Source(name, markup.split("\n")[: len(kept)], len(lines) - len(kept), built_as)
 
 
 @cache
@@ -111,6 +113,7 @@ def listing_of(among: Sequence[Listing], file: str, line: int, part: str = "") -
     """The one that shows this line. A part names its files from its own folder."""
     file = file.casefold()
     names = [(each.source.name.casefold(), each) for each in among]
+    names += [(each.source.built_as.casefold(), each) for each in among if each.source.built_as]
     inside = [(name, each) for name, each in names if name.endswith(f"/{file}")]
     for found in (
         [each for name, each in inside if name.endswith(f"{part.casefold()}/{file}") and part],

@@ -141,7 +141,8 @@ def failure(
     if case.difference and findings.is_compared(case):
         compared = comparison(case.difference, _WIDTH, ("expected", reader.label), caret=False)
     sentences = [Sentence(reason)] if (reason := findings.reason_worth_saying(case)) else []
-    sentences += [_sentence(hint, reader, listings, part) for hint in case.hints]
+    hints = findings.hints_worth_saying(case)
+    sentences += [_sentence(hint, reader, listings, part) for hint in hints]
     shown = Failure(
         *("Fail", "fail", shorten(case.name, 200)),
         dialogue=dialogue,

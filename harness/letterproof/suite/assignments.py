@@ -124,6 +124,8 @@ def _inheriting(part: Assignment, stated: Collection[str], whole: Assignment) ->
             inherited[setting.key] = (*own, *(e for e in shared if _name_of(e) not in names))
         elif setting.scope is Scope.DEFAULT and setting.key not in stated:
             inherited[setting.key] = shared
+    if not part.submit:  # or the part could not be exported by itself
+        inherited["misnamed"] = None
     return replace(part, **inherited)
 
 

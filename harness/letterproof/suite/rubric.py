@@ -84,7 +84,13 @@ def written_manual(items: Sequence[ManualItem]) -> list[dict[str, Any]]:
 def read_misnamed(node: Node, assignment: Assignment) -> float:
     if node.is_scalar:
         raise node.error("misnamed needs a deduction", "Write misnamed: {deduct: 1}.")
-    return read_deduction(_entry(node, "misnamed", ("deduct",))["deduct"], assignment.max_score)
+    cost = read_deduction(_entry(node, "misnamed", ("deduct",))["deduct"], assignment.max_score)
+    if not any(program.submit for program in assignment.programs):
+        raise node.error(
+            "misnamed needs submit, since without it no file name is wrong",
+            'List the files under "submit:", or remove misnamed.',
+        )
+    return cost
 
 
 def read_rules(node: Node, assignment: Assignment) -> tuple[Rule, ...]:

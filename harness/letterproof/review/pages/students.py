@@ -108,7 +108,7 @@ def note(ref: str) -> Answer:
 @routes.post("/<ref>/comment")
 def comment(ref: str) -> Answer:
     grades = visit.grades()
-    sources = _sources(grades, visit.row_of(ref).grade)
+    sources = _sources(grades, grades.whole_grade(visit.row_of(ref).student))
     file, line = request.form.get("file", -1, type=int), request.form.get("line", 0, type=int)
     if not 0 <= file < len(sources) or not 0 < line <= len(sources[file].lines):
         raise InputError("that file has no such line", "Click a line's number to choose it.")
@@ -122,8 +122,7 @@ def comment(ref: str) -> Answer:
 
 def _sources(grades: Grades, grade: Grade) -> list[Source]:
     """As they were graded, which is with any mending."""
-    course, mending = grades.course, grade.result.mending
-    return own_sources(course.request.out, course.assignment, grade.key, grade.files, mending)
+    return own_sources(grades.course.request.out, grades.course.assignment, grade)
 
 
 def _neighbours(row: Row, ordered: Sequence[Row], is_asked: Callable[[Row], bool]) -> Neighbours:
