@@ -189,6 +189,14 @@ def test_a_printed_account_number_is_typed_back():
     assert str(7**9) in answers("Account number: ")
 
 
+def test_a_word_that_only_passes_for_zero_is_not_typed():
+    need("gcc")
+    body = """int n = 0; printf("Count: "); scanf("%d", &n);
+              if (!n) puts("Invalid count."); if (argc > 9) puts("Never.");"""
+    explored("count.c", c_source(body), "--budget", 5)
+    assert all(text.isdecimal() for text in answers("Count: "))
+
+
 def test_a_binary_file_is_not_expected():
     done = explored("save.py", 'open("out", "w").write(input("Name: ") + chr(0))')
     assert "out is binary" in done.stderr

@@ -9,6 +9,7 @@ from letterproof.authoring.explore.runs import Aim, Goal, Step
 from letterproof.languages.probing import Survey, Token
 from letterproof.model.text import decode
 
+WRONG_NUMBERS = ("0", "-1", "9999")
 _COMPLAINT = re.compile(
     r"invalid|error|must|please|\bnot?\b|again|empty|cannot|only|unknown|wrong|requir|sorry"
 )

@@ -8,9 +8,10 @@ from functools import partial
 from itertools import takewhile
 from random import Random
 
+from letterproof.authoring.explore.answers import NUMERIC, is_number
 from letterproof.authoring.explore.clock import Clock
 from letterproof.authoring.explore.knowledge import Knowledge
-from letterproof.authoring.explore.odd_inputs import is_handled, odd_inputs
+from letterproof.authoring.explore.odd_inputs import WRONG_NUMBERS, is_handled, odd_inputs
 from letterproof.authoring.explore.rig import Crew, Setup
 from letterproof.authoring.explore.runs import Aim, Bug, Goal, Move, Plan, Route
 from letterproof.authoring.explore.walking import LIMITS, Walked, walk
@@ -220,6 +221,21 @@ class Search:
             self._odd_tried.add(plan.moves[-1])
             if walked.route.moves == plan.moves:
                 step = walked.route.steps[-1]
-                if is_handled(step, self._messages.get(step.prompt, set()), self.setup.survey):
+                usual, survey = self._messages.get(step.prompt, set()), self.setup.survey
+                if is_handled(step, usual, survey) and is_handled(
+                    step, usual | self._answers_to_wrong_numbers(plan), survey
+                ):
                     self.knowledge.of(step.prompt).allowed[step.text] = None
                     self.absorb(walked)
+
+    def _answers_to_wrong_numbers(self, odd: Plan) -> set[Goal]:
+        """A failed read leaves some such number, whose message is not one for the word."""
+        *way, (prompt, text) = odd.moves
+        habits = self.knowledge.of(prompt or "")
+        if not text or not (habits.form[0] in NUMERIC or any(map(is_number, habits.tried))):
+            return set()
+        plans = [replace(odd, moves=(*way, Move(prompt, number))) for number in WRONG_NUMBERS]
+        done = self.crew.do([partial(walk, plan, self.knowledge) for plan in plans])
+        return {
+            goal for each in done for s in each.route.steps[len(odd.moves) :] for goal in s.goals
+        }
