@@ -173,7 +173,7 @@ def test_an_overflow_in_java_is_left_out():
 def test_it_avoids_what_a_double_would_round_another_way():
     need("gcc")
     body = """float x; printf("Mark: "); scanf("%f", &x);
-              printf("%.1f\n", x * 15 / 100); if (x > 40) puts("Pass");"""
+              printf("%.1f\\n", x * 15 / 100); if (x > 40) puts("Pass");"""
     explored("mark.c", c_source(body))
     wider = write("mark.c", c_source(body.replace("float", "double").replace('"%f', '"%lf')))
     assert "40" in answers("Mark: ") and check_json("lab", wider)["verdict"] == "pass"
