@@ -100,6 +100,29 @@ def test_a_pardon_covers_its_own_mistake_and_no_more(forgiven, worse, score):
     assert scores() == {"only": 100, "worse": score}
 
 
+def test_forgiving_wrong_numbers_of_no_pattern_covers_only_those_that_were_seen():
+    def adding(*pairs):
+        turns = [text for n, total in pairs for text in (str(n), f"The total is {total}.\nAdd: ")]
+        return dialogue("Add: ", *turns, end="waits")
+
+    suite_of(adding((2, 2)), adding((3, 3)), adding((3, 3), (4, 7)))
+    student("doubles", ("total += n", "total += 2 * n"))
+    forgive(grade()["doubles"])
+    assert [case["verdict"] for case in grade()["doubles"]["cases"]] == [
+        "pass", "pass", "wrong-output",
+    ]  # fmt: skip
+
+
+def test_forgiving_one_crash_leaves_another_after_the_same_prompt():
+    suite_of(*CASES)
+    crash = "return *(volatile int *)0"
+    student("same signal", ("return 0", f"if (!total) {crash};\n{crash}"))
+    first = grade()["same signal"]
+    assert len({case["hints"][0]["line"] for case in first["cases"]}) == 2
+    forgive(first)
+    assert scores() == {"same signal": 50}
+
+
 def test_a_broken_rule_can_be_forgiven_for_a_deduction():
     suite_of(*CASES, settings="rules: [no-globals]")
     student("global", ("int main", "int unused;\nint main"))

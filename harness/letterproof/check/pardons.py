@@ -64,14 +64,21 @@ class _Forgiver:
             self.mistakes.append((case, cause, pardon))
 
     def pardon_for(self, case: CaseResult) -> Pardon | None:
-        for example, cause, pardon in self.mistakes if case.failed and case.causes else ():
-            if not surely_one((example, example.causes[0]), (case, case.causes[0])):
-                continue
-            # A number that is forgiven for being one too high may not be two too high.
-            is_constant_error = cause.kind == "number" and cause.typed is None
-            if not is_constant_error or cause in unified([case], self._suite, cause.part)[0].causes:
-                return pardon
-        return None
+        known = self.mistakes if case.failed and case.causes else ()
+        due = (pardon for example, cause, pardon in known if self._is_again(case, example, cause))
+        return next(due, None)
+
+    def _is_again(self, case: CaseResult, example: CaseResult, cause: Cause) -> bool:
+        first, now = example.causes[0], case.causes[0]
+        if not surely_one((example, first), (case, now)):
+            return False
+        if case.verdict is Verdict.CRASH:  # only a diagnosis tells one crash from another
+            return case.name == example.name
+        if cause.kind != "number":
+            return True
+        if cause.typed is None:  # one too high is forgiven, and two too high is not
+            return cause in unified([case], self._suite, cause.part)[0].causes
+        return (now.expected, now.actual) == (first.expected, first.actual)
 
     def rejudged(self, first: CaseResult, transcript: Transcript) -> CaseResult:
         leniency, limits = self._suite.assignment.leniency, self._program.limits

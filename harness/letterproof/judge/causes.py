@@ -143,6 +143,8 @@ def _named(sightings: Sequence[Sighting], suite: Suite) -> Cause:
     case, cause = min(sightings, key=simplicity)
     if reading := reading_hint(case):
         return Cause(reading.kind, place=cause.place)
+    if cause.kind == Verdict.CRASH and case.typed:  # one last input can lead to several lines
+        return replace(cause, typed=_piece("\n".join(case.typed)))
     errors = {_error(cause) for _, cause in sightings} if cause.kind == "number" else set()
     if len(errors) == 1 and (error := errors.pop()):
         return replace(cause, expected="#", actual=f"#{error:+f}", typed=None)
