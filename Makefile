@@ -9,9 +9,11 @@ QUICK := check class_discovery format http released
 .PHONY: demo test test-quick lint bench clean
 
 demo: $(VENV)/installed-for-demo
-	$(BIN)/letterproof check cootie examples/cootie/right/cooties.c
-	$(BIN)/letterproof check cootie examples/cootie/missing-space/cooties.c; test $$? -eq 1
-	$(BIN)/letterproof grade cootie examples/cootie --out build/demo
+	rm -rf build/demo
+	$(BIN)/letterproof init build/demo/lab --sample examples/bank/bank.c
+	$(BIN)/letterproof explore build/demo/lab
+	$(BIN)/letterproof check build/demo/lab examples/bank/class/missing-period; test $$? -eq 1
+	$(BIN)/letterproof grade build/demo/lab examples/bank/class --out build/demo/results
 
 test: $(VENV)/installed
 	$(PYTEST)
