@@ -7,6 +7,7 @@ from typing import Any
 
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
+from letterproof.sandbox.interpreter import PYTHON
 from letterproof.sandbox.isolation import Isolation, Site
 from letterproof.sandbox.seccomp import tmpfile_trap
 from letterproof.sandbox.users import ACCOUNT_FILES
@@ -43,6 +44,9 @@ class Bubblewrap(Isolation):
             words.append("--unshare-user")
         else:
             words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+            if _TMP in Path(PYTHON).parents:
+                # Only the spare user may enter this /tmp. The keeper drops all three as it starts.
+                words += ["--cap-add", "CAP_DAC_OVERRIDE"]
         if self._has_own_tmp:
             words += ["--bind", str(site.temporary), str(_TMP)]
         frames = [str(path) for path in self._inside_tmp if path not in site.view.readable]
