@@ -16,7 +16,6 @@ KNOWLEDGE = re.compile(rf"(?<![\w+-])({COMPILERS})(?![\w+])|^[\w*]*({SUFFIXES})$
 # letterproof is itself written in Python and a little C, and these name its own files.
 OUR_OWN_FILES = {
     *(("classroom/store.py", ".py"), ("classroom/store.py", ".c")),
-    ("sandbox/trial_memory.py", "*.py"),
 }
 
 

@@ -125,6 +125,13 @@ def test_a_suite_inside_a_readable_folder_stays_hidden(attempt, public_folder):
     assert attempt(body, dialogue("shared\n"), settings="readable: [..]")["verdict"] == "pass"
 
 
+def test_kept_suites_inside_a_readable_folder_stay_hidden(attempt, public_folder, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(public_folder))
+    canary = write(public_folder / "letterproof/suite-canary", "canary")
+    body = refused(kept=f'open("{canary}", O_RDONLY)')
+    assert attempt(body, settings="readable: [..]")["verdict"] == "pass"
+
+
 def test_the_network_is_out_of_reach(attempt):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"{{AF_INET, htons({listener.getsockname()[1]}), {{htonl(0x7f000001)}}}}"

@@ -9,6 +9,7 @@ from shutil import which
 from letterproof.channels.registry import channel_of
 from letterproof.languages.machine import READABLE, TOOLS
 from letterproof.model.assignment import Assignment, Suite
+from letterproof.model.cache import cache_folder
 from letterproof.model.errors import InputError
 from letterproof.runner.cases import command_program
 from letterproof.sandbox.view import View, view_of_machine
@@ -33,7 +34,7 @@ def view_for(suite: Suite, secret: Iterable[Path] = ()) -> View:
     """All of the machine that a submission needs, less the suite and its own program."""
     assignment = suite.assignment
     tools = [*named_tools(assignment), *TOOLS]
-    secrets = [*secret, data_folder(), assignment.folder, suite.folder]
+    secrets = [*secret, data_folder(), cache_folder(), assignment.folder, suite.folder]
     secrets += {suite.folder / transcript.file for transcript in suite.transcripts}
     secrets += [part.sample for part in assignment.programs if part.sample]
     for part in suite.programs:

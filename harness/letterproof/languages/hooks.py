@@ -4,15 +4,14 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 from letterproof.languages.machine import DROPPED_ENVIRONMENT
 from letterproof.model.assignment import Command
+from letterproof.model.cache import keep, recalled, stamp
 from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError
-from letterproof.model.files import cache_folder, write_whole
 
 
 def sources_in(package: str, folder: str) -> dict[str, bytes]:
@@ -25,12 +24,10 @@ def compiled_hook(
     command: Command, sources: Mapping[str, bytes], collect: Callable[[Path], bytes]
 ) -> bytes:
     """What `collect` finds in the folder after the command. Kept, since compiling is slow."""
-    compiler = os.path.realpath(command[0])
-    name = digest(command, sources, compiler, os.stat(compiler).st_mtime_ns, os.uname().machine)
-    kept = cache_folder() / f"hook-{name}"
-    with suppress(OSError):
-        if kept.stat().st_uid == os.geteuid():
-            return kept.read_bytes()
+    name = f"hook-{digest(command, sources, os.uname().machine)}"
+    compiler = stamp(os.path.realpath(command[0]))
+    if kept := recalled(name, compiler):
+        return kept
     with tempfile.TemporaryDirectory(prefix="letterproof-") as folder:
         for file, content in sources.items():
             Path(folder, file).write_bytes(content)
@@ -44,7 +41,5 @@ def compiled_hook(
                 done.stderr.decode(errors="replace")[:500],
             )
         hook = collect(Path(folder))
-    with suppress(OSError):
-        kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(kept, hook)
+    keep(name, compiler, hook)
     return hook

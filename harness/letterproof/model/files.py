@@ -119,12 +119,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def cache_folder() -> Path:
-    """The user's folder for what can be made again. It may not exist yet."""
-    cache = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(cache if os.path.isabs(cache) else os.path.expanduser("~/.cache"), "letterproof")
-
-
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as file:
         file.write(content)

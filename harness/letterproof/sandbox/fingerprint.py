@@ -6,6 +6,7 @@ import shutil
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 
+from letterproof.model.cache import stamp
 from letterproof.sandbox.view import View
 
 # These change with every package of the system's, which is too large to walk.
@@ -46,12 +47,3 @@ def _walk(root: str, hidden: Collection[str], most: int) -> Iterator[str]:
         # A cache of compiled modules comes and goes as the user runs their own programs.
         entries = (f"{path}/{name}" for name in names if name != "__pycache__")
         pending += (entry for entry in entries if entry not in hidden)
-
-
-def stamp(path: str) -> str:
-    """Changes when the file does."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return path
-    return f"{path} {status.st_mode} {status.st_size} {status.st_mtime_ns}"

@@ -1,26 +1,48 @@
 """Transcript format 1, read from YAML nodes."""
 
+import pickle
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from letterproof.channels.base import Channel
 from letterproof.channels.registry import CHANNELS
+from letterproof.model.cache import keep, own_code, recalled
+from letterproof.model.digest import digest
 from letterproof.model.errors import InputError, suggest
-from letterproof.model.files import shown
+from letterproof.model.files import read_text, shown
 from letterproof.model.text import shorten
 from letterproof.model.transcript import DEFAULT_CHANNEL, End, Transcript
-from letterproof.notation.nodes import Node, check_format, read_documents, without_collection
+from letterproof.notation.nodes import (
+    LARGEST_FILE,
+    Node,
+    check_format,
+    parse_documents,
+    without_collection,
+)
 from letterproof.suite.transcript_keys import OPTIONAL_KEYS
 
 KEYS = ("format", "name", "steps", "end", "io", *(key.name for key in OPTIONAL_KEYS))
+_WORTH_KEEPING = 16_000  # characters; a shorter file is parsed sooner than it is looked up
 _ADD_STEPS = 'Add "steps:" with at least one "- output: ..." or "- input: ...".'
 
 
 def read_transcripts(path: Path, file: str) -> list[Transcript]:
     """The transcripts in one file; `file` is its name within the suite."""
+    text = read_text(path, LARGEST_FILE)
     with without_collection():
-        return to_transcripts(read_documents(path), path, file)
+        if len(text) < _WORTH_KEEPING:
+            return to_transcripts(parse_documents(text, path), path, file)
+        name = f"suite-{digest(str(path.absolute()))}"
+        conditions = text.encode(), file, own_code(), sys.version, yaml.__version__
+        if kept := recalled(name, conditions):
+            return list(pickle.loads(kept))
+        transcripts = to_transcripts(parse_documents(text, path), path, file)
+        keep(name, conditions, pickle.dumps(transcripts))
+        return transcripts
 
 
 def to_transcripts(documents: list[Node], path: Path, file: str) -> list[Transcript]:
