@@ -127,12 +127,21 @@ class Descendants:
         return found
 
     def scan(self) -> list[Task]:
-        tasks = []
-        for folders in self.processes().values():
-            for folder in folders:
-                name, _, rest = self._reread(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
-                tasks.append(Task(folder, name, rest[:1], self._history(folder)))
-        return tasks
+        return [
+            Task(folder, *self.name_and_state(folder), self._history(folder))
+            for folders in self.processes().values()
+            for folder in folders
+        ]
+
+    def updated(self, task: Task) -> Task:
+        """One that has not run since is left as it was, even if it has been woken."""
+        if (history := self._history(task.folder)) == task.history:
+            return task
+        return Task(task.folder, *self.name_and_state(task.folder), history)
+
+    def name_and_state(self, folder: str) -> tuple[bytes, bytes]:
+        name, _, rest = self._reread(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
+        return name, rest[:1]
 
     def _history(self, folder: str) -> bytes:
         schedule = self._reread(f"{folder}/schedstat")

@@ -38,7 +38,7 @@ def measure(descendants: Descendants, memory_limit: int) -> Usage:
     for pid, tasks in descendants.processes().items():
         folder = f"/proc/{tasks[-1].rpartition('/')[2]}"
         if fields := stat_fields(read(f"{folder}/stat")):
-            states = {state for task in tasks for state in stat_fields(read(f"{task}/stat"))[:1]}
+            states = {descendants.name_and_state(task)[1] for task in tasks}
             processes[pid] = _Process(folder, fields, states)
     memory = sum(process.resident for process in processes.values())
     if memory > memory_limit and len(processes) > 1:

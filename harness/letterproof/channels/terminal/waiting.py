@@ -12,7 +12,7 @@ from enum import Enum, auto
 from functools import cache
 
 from letterproof.channels.terminal.pty import Terminal
-from letterproof.channels.terminal.system_calls import current_call
+from letterproof.channels.terminal.system_calls import Call, current_call
 from letterproof.languages.machine import HOUSEKEEPING_THREADS
 from letterproof.sandbox.tasks import Descendants, Task, as_owner_of, read
 
@@ -32,6 +32,8 @@ class Observer:
         self._terminal = terminal
         self._descendants = descendants
         self._last_scan: list[Task] = []
+        self._last_own: list[Task] = []
+        self._calls: dict[Task, Call] = {}
         self._glances = _GLANCES
         self._glance_was_unsure = False
         self._looks_to_spare = 0
@@ -77,9 +79,9 @@ class Observer:
             self._looks_to_spare -= 1
             return Stance.BUSY
         pending = self._terminal.has_pending_input()
-        tasks = self._descendants.scan()
+        tasks = self._last_scan = self._first_look()
         own = [task for task in tasks if not task.name.startswith(HOUSEKEEPING_THREADS)]
-        stirred, self._last_scan = own != self._last_scan, own
+        stirred, self._last_own = own != self._last_own, own
         if not tasks:
             return Stance.BUSY
         if not all(task.rests for task in tasks):
@@ -87,13 +89,15 @@ class Observer:
                 blocks = self._terminal.reads_wait_for_a_key() and tasks[0].input_blocks()
             return Stance.BUSY if blocks else Stance.RESTLESS
         with as_owner_of(tasks[0].folder):
-            calls = {task: current_call(task) for task in tasks if task.state == b"S"}
+            asleep = (task for task in tasks if task.state == b"S")
+            calls = self._calls = {t: self._calls.get(t) or current_call(t) for t in asleep}
             reads = self._terminal.is_being_read() or any(
                 call.watches(self._terminal.device) for call in calls.values()
             )
         if pending or not reads:
             return Stance.RESTLESS if stirred else Stance.BUSY
-        if self._descendants.scan() != tasks:
+        self._last_scan = self._descendants.scan()
+        if self._last_scan != tasks:
             return Stance.BUSY
         is_being_read = self._terminal.is_being_read()
         # A full look at many threads is dear, so for a while we watch only for the next read.
@@ -104,6 +108,14 @@ class Observer:
         if any(calls[task].has_timeout for task in own if task in calls):
             return Stance.WAITS_WITH_TIMER
         return Stance.WAITS
+
+    def _first_look(self) -> list[Task]:
+        """Only the second has to be whole, so the tasks that we know may do for this one."""
+        if self._last_scan and self._terminal.is_being_read():
+            tasks = list(map(self._descendants.updated, self._last_scan))
+            if all(task.rests for task in tasks):
+                return tasks
+        return self._descendants.scan()
 
 
 def kernel_answers() -> bool:

@@ -42,7 +42,14 @@ if TYPE_CHECKING:
     from letterproof.languages.packing import Packed
     from letterproof.languages.probing import Probed
 
-_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
+_OPTIONS = (
+    *("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp"),
+    # Ten times the usual, or a short run spends a fifth of its time compiling the JVM's own start.
+    *("-XX:Tier3InvocationThreshold=2000", "-XX:Tier3MinInvocationThreshold=1000"),
+    "-XX:Tier3CompileThreshold=20000",
+    # In the usual 1 MB, a recursion 10,000 deep fits only if it happens to be compiled in time.
+    "-Xss2m",
+)
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
 _KEYBOARD = ("java.lang.System", "in")
 _WITH_ARGUMENTS = "([Ljava/lang/String;)V"
