@@ -93,13 +93,10 @@ class Dialogue:
                 self._press_in_turn(keys[1:])
             elif len(keys) > 1:
                 self._finish_edited_line(*keys)
-            self._sleep_until_it_replies()
-            sure = waiter.soon_waits() or waiter.wait(self._standing)
+            sure = waiter.soon_waits(self._is_reply_due) or waiter.wait(self._standing)
 
-    def _sleep_until_it_replies(self) -> None:
-        """Where a reply is due, that is cheaper than glancing. It decides nothing."""
-        if self._standing() is Match.PARTIAL:
-            self._listener.terminal.await_event(1)
+    def _is_reply_due(self) -> bool:
+        return self._standing() is Match.PARTIAL
 
     def _keystrokes(self, typed: Input) -> tuple[bytes, ...]:
         if not isinstance(typed, Press):

@@ -28,7 +28,7 @@ class Waiter(ABC):
     def wait(self, standing: Standing) -> bool:
         """Listen until the program waits or ends. False if only silence says that it waits."""
 
-    def soon_waits(self) -> bool:
+    def soon_waits(self, is_reply_due: Callable[[], bool] = lambda: False) -> bool:
         """A quick yes, just after a line is typed. No is not sure."""
         return False
 
@@ -67,8 +67,8 @@ class KernelWaiter(Waiter):
         self._polls = False
         self._idle_timers = 0
 
-    def soon_waits(self) -> bool:
-        return self._observer.soon_waits()
+    def soon_waits(self, is_reply_due: Callable[[], bool] = lambda: False) -> bool:
+        return self._observer.soon_waits(is_reply_due)
 
     def before_guess(self) -> None:
         self._reads = self._observer.reads_made()

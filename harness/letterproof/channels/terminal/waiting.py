@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 
@@ -17,6 +18,7 @@ from letterproof.languages.machine import HOUSEKEEPING_THREADS
 from letterproof.sandbox.tasks import Descendants, Task, as_owner_of, read
 
 _GLANCES = 12
+_EAGER_GLANCES = 2  # after these, it is cheaper to sleep until a reply that is due begins
 _SPARED_LOOKS = 4
 
 
@@ -43,10 +45,12 @@ class Observer:
         """Milliseconds to listen before a full look. None, if only that can tell."""
         return 1 if self._glances and not self._glance_was_unsure else 0
 
-    def soon_waits(self) -> bool:
+    def soon_waits(self, is_reply_due: Callable[[], bool] = lambda: False) -> bool:
         """The quick answer, for a single task that is about to be inside a read."""
         terminal, self._glance_was_unsure = self._terminal, False
-        for _ in range(self._glances):
+        for glance in range(self._glances):
+            if glance == _EAGER_GLANCES and is_reply_due():
+                terminal.await_event(1)
             # Sleeping on the terminal would wake us for every line that the program prints.
             os.sched_yield()
             if terminal.is_being_read() and not terminal.has_pending_input():
