@@ -17,6 +17,7 @@ from letterproof.model.transcript import Transcript
 from letterproof.sandbox.program import Program
 
 _PASSES_TRIED = 6
+_MANY_INPUTS = 30
 _ROUNDS = 4  # so that dice are not taken for it
 _SHARE_OF_THE_LIMIT = 0.125
 _LONGEST_PAUSE = 0.5
@@ -57,9 +58,13 @@ def passes_to_try(
     cases: Sequence[CaseResult], transcripts: Mapping[str, Transcript]
 ) -> list[CaseResult]:
     """A few, which a change to other cases seldom changes. No hidden one affects a visible one."""
+
+    def long_ones_last(case: CaseResult) -> tuple[bool, str]:
+        script = transcripts[case.name].script
+        return len(script.inputs) > _MANY_INPUTS, script.digest
+
     passed = (case for case in cases if case.verdict is Verdict.PASS)
-    chosen = nsmallest(_PASSES_TRIED, passed, lambda case: transcripts[case.name].script.digest)
-    return sorted(chosen, key=lambda case: case.hidden)
+    return sorted(nsmallest(_PASSES_TRIED, passed, long_ones_last), key=lambda case: case.hidden)
 
 
 def lucky_pass(passed: Failure) -> Hint | Stop | None:

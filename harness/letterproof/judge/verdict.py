@@ -68,16 +68,17 @@ def expected_text(step: Step, output: bytes, leniency: Leniency = ()) -> bytes |
 def standing(transcript: Transcript, leniency: Leniency, index: int, output: bytes) -> Match:
     """For the driver: how the output so far stands against the reply at `index`."""
     step = transcript.exchanges[index]
+    is_exact = output == step.output
     leniency = leniency and channel_of(transcript).forgivable(leniency)
     try:
-        if not accepts(step, output, leniency):
+        if not is_exact and not accepts(step, output, leniency):
             return Match.PARTIAL if _may_grow_right(step, output, leniency) else Match.WRONG
     except PatternTooSlow:
         return Match.WRONG
     if index == len(transcript.exchanges) - 1:
         return Match.PARTIAL if transcript.end is End.EXITS else Match.OPEN
     # No output yet is no sign that the program is ready.
-    return Match.WHOLE if output and output == step.output else Match.OPEN
+    return Match.WHOLE if output and is_exact else Match.OPEN
 
 
 def _may_grow_right(step: Step, output: bytes, leniency: Leniency) -> bool:
