@@ -101,6 +101,28 @@ def test_what_the_kernel_cannot_settle_still_passes(program):
     assert case_of(ASKED, program).verdict == "pass"
 
 
+LATECOMER = """
+import os, threading, time
+def work():
+    until = time.thread_time() + 0.05
+    while time.thread_time() < until: pass
+    os.write(1, b"late")
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+while os.read(0, 9):
+    START
+"""
+
+
+@pytest.mark.parametrize(
+    "start", ["threading.Thread(target=work).start()", "os.fork() or work() or os._exit(0)"]
+)
+@pytest.mark.parametrize(("last", "verdict"), [("late", "pass"), ("", "wrong-output")])
+def test_a_task_that_is_new_since_the_last_step_is_waited_for(start, last, verdict):
+    transcript = dialogue("", "1", "late", "2", "late", "3", last, end="waits")
+    program = [sys.executable, "-Wignore", "-c", LATECOMER.replace("START", start)]
+    assert case_of(transcript, program).verdict == verdict
+
+
 def test_a_guess_is_reported():
     assert case_of(ASKED, POLLER).guessed
     assert case_of(dialogue("? ", "hi", "got hi\n"), POLLER).verdict == "wrong-output"

@@ -149,6 +149,13 @@ def test_classes_are_found_where_the_build_put_them(host):
     assert Work(host, files, build="javac -d out/classes Game.java").prints() == "game\n"
 
 
+def test_a_deep_recursion_in_java_fits_even_if_nothing_is_compiled_in_time(host):
+    need("javac")
+    helper = "class Sum { static long to(int n) { return n == 0 ? 0 : n + to(n - 1); } }"
+    files = {"Game.java": java("Game", "game", "Sum.to(15000);") + helper}
+    assert Work(host, files, run="java -Xint Game").prints() == "game\n"
+
+
 def test_only_a_collector_option_replaces_ours():
     def options(*words):
         return set(program_for(("java", *words), Assignment("", Path()), {}).command) - set(words)
