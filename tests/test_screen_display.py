@@ -39,6 +39,8 @@ def picture(*chunks):
         ("\x1b[999999999;999999999Hx", "\n" * 23 + " " * 79 + "x"),
         ("x" * 79 + "漢", "x" * 79 + "\n漢"),
         ("ab\x1b[s\r\nc\x1b[ud", "abd\nc"),
+        ("a\x1b[1;8mb\u0301漢\x1b[28mc\x1b[8md\x1b[me", "a   c e"),
+        ("\x1b[38;5;8ma\x1b[8;48;2;0;28;0mb\x1b[0mc", "a c"),
     ],
 )
 def test_what_a_person_sees(printed, seen):

@@ -3,6 +3,7 @@
 import copy
 import unicodedata
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 import pyte
@@ -17,6 +18,8 @@ Rows = Mapping[int, Row]
 _APPLICATION_KEYS = 1
 _ALTERNATE_SCREENS = {47, 1047, 1049}
 _PYTE_MODES = {modes.DECOM >> 5, modes.DECAWM >> 5}
+_CONCEALS = {8: True, 28: False, 0: False}
+_MIXED_COLOURS, _PARTS_OF_A_COLOUR = (38, 48), {5: 1, 2: 3}
 _LONGEST_CELL = 8  # characters: a letter and its accents
 # pyte's table is the Linux console's, which also turns + , - . 0 into arrows and a block.
 _LINE_DRAWING = {code: charsets.VT100_MAP[code] for code in range(ord("`"), ord("~") + 1)}
@@ -41,6 +44,15 @@ class Xterm(pyte.Screen):
         self._saved = copy.copy(self.cursor)
         self._draws_lines = [False, False]
         self._last_character = " "
+        self._conceals = False
+
+    def select_graphic_rendition(self, *numbers: int) -> None:
+        super().select_graphic_rendition(*numbers)
+        rest = iter(numbers)
+        for number in rest:
+            if number in _MIXED_COLOURS:
+                list(islice(rest, _PARTS_OF_A_COLOUR.get(next(rest, 0), 0)))
+            self._conceals = _CONCEALS.get(number, self._conceals)
 
     def draw(self, data: str) -> None:
         if self._draws_lines[self.charset]:
@@ -50,7 +62,7 @@ class Xterm(pyte.Screen):
         for character in data:
             if (cells := 1 if " " < character < "\x7f" else width(character)) > 0:
                 self._put(" " if character == "\xa0" else character, cells)
-            elif not cells:
+            elif not cells and not self._conceals:
                 self._combine(character)
 
     def _put(self, character: str, cells: int) -> None:
@@ -63,9 +75,9 @@ class Xterm(pyte.Screen):
         if modes.IRM in self.mode:
             self.insert_characters(cells)
         row = self.buffer[cursor.y]
-        row[cursor.x] = Char(character, *cursor.attrs[1:])
-        if cells == 2:
-            row[cursor.x + 1] = Char("", *cursor.attrs[1:])
+        shown = (" ", " ") if self._conceals else (character, "")
+        for offset in range(cells):
+            row[cursor.x + offset] = Char(shown[offset], *cursor.attrs[1:])
         cursor.x += cells
         self._last_character = character
 
