@@ -121,6 +121,11 @@ def at_once(monkeypatch):
     monkeypatch.setattr(warm_keepers, "STARTS_BEFORE_WARMING", 0)
 
 
+@pytest.fixture
+def whatever_the_source(monkeypatch):
+    monkeypatch.setattr("letterproof.languages.python.warm.could_tell", lambda _: False)
+
+
 def played(host, source, channel="terminal", assignment=PLAIN, python="python3", more=()):
     """Cold, and then twice warm."""
     files = {"main.py": textwrap.dedent(source), "socket.py": "MINE = 1", **dict(more)}
@@ -140,7 +145,7 @@ def all_alike(recordings):
     return cold
 
 
-@pytest.mark.usefixtures("at_once")
+@pytest.mark.usefixtures("at_once", "whatever_the_source")
 class TestDifferentially:
     @pytest.mark.parametrize("channel", ["terminal", "pipe"])
     @pytest.mark.parametrize("name", PROGRAMS)
@@ -182,6 +187,26 @@ class TestDifferentially:
         canary = write(tmp_path / "canary", "secret")
         source = f"try: print(open({str(canary)!r}).read())\nexcept OSError: print('no')"
         assert {each.replies for each in played(host, source)} == {(b"no\n",)}
+
+
+@pytest.mark.usefixtures("at_once")
+@pytest.mark.parametrize(
+    ("shown", "is_warm"),
+    [
+        ("[item.n for item in {*items}]", False),
+        ("[item.n for item in {each for each in items}]", False),
+        ("[item.n for item in set(items)]", False),
+        ("[item.n for item in dict.fromkeys(items).keys() - []]", False),
+        ("[item.n for item in sorted(items, key=id)]", False),
+        ("hash(items[0]) % 1000", False),
+        ("[item.n - 1 for item in dict.fromkeys(items).keys()]", True),
+    ],
+)
+def test_a_program_whose_output_could_hang_on_addresses_starts_cold(host, shown, is_warm):
+    helper = "class Item:\n    def __init__(self, n): self.n = n\n"
+    helper += f"items = list(map(Item, range(30)))\nprint({shown})"
+    all_alike(played(host, "import helper", more={"helper.py": helper}))
+    assert host.was_warm == is_warm
 
 
 @pytest.mark.parametrize(("last", "verdict"), [("True", "pass"), ("False", "pass"), ("", "fail")])
