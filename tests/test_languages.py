@@ -156,12 +156,14 @@ def test_a_deep_recursion_in_java_fits_even_if_nothing_is_compiled_in_time(host)
     assert Work(host, files, run="java -Xint Game").prints() == "game\n"
 
 
-def test_only_a_collector_option_replaces_ours():
+def test_only_a_collector_or_stack_option_replaces_ours():
     def options(*words):
         return set(program_for(("java", *words), Assignment("", Path()), {}).command) - set(words)
 
     assert options("GCD") == options("Euclid")
     assert options("GCD") - options("-XX:+UseG1GC", "GCD") == {"-XX:+UseSerialGC"}
+    assert "Threshold" in str(options("GCD"))
+    assert "Threshold" not in str(options("-Xss1m", "GCD"))
 
 
 def test_a_code_page_is_converted_only_where_it_would_be_refused(host):

@@ -42,15 +42,18 @@ if TYPE_CHECKING:
     from letterproof.languages.packing import Packed
     from letterproof.languages.probing import Probed
 
-_OPTIONS = (
-    *("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp"),
-    # Ten times the usual, or a short run spends a fifth of its time compiling the JVM's own start.
-    *("-XX:Tier3InvocationThreshold=2000", "-XX:Tier3MinInvocationThreshold=1000"),
-    "-XX:Tier3CompileThreshold=20000",
-    # In the usual 1 MB, a recursion 10,000 deep fits only if it happens to be compiled in time.
-    "-Xss2m",
-)
-_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
+_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=../tmp")
+_OPTIONS_UNLESS_GIVEN = {
+    re.compile(r"-XX:\+Use\w+GC"): ("-XX:+UseSerialGC",),
+    re.compile(r"-Xss\w+"): (
+        # In the usual 1 MB, a recursion 10,000 deep fits only if it is compiled in time.
+        "-Xss2m",
+        # With that room we can compile ten times later, which saves a short run a sixth.
+        "-XX:Tier3InvocationThreshold=2000",
+        "-XX:Tier3MinInvocationThreshold=1000",
+        "-XX:Tier3CompileThreshold=20000",
+    ),
+}
 _KEYBOARD = ("java.lang.System", "in")
 _WITH_ARGUMENTS = "([Ljava/lang/String;)V"
 
@@ -108,8 +111,10 @@ class Java(Language):
     def launch(self, program: Program, assignment: Assignment) -> Program:
         # The JVM sizes itself from the machine unless told, and its start is not the student's.
         (java, *words), limits = program.command, program.limits
-        collector = () if any(map(_COLLECTOR.fullmatch, words)) else ("-XX:+UseSerialGC",)
-        command = (java, f"-Xmx{limits.memory // MB}m", *collector, *_OPTIONS, *words)
+        ours = [f"-Xmx{limits.memory // MB}m", *_OPTIONS]
+        for given, options in _OPTIONS_UNLESS_GIVEN.items():
+            ours += () if any(map(given.fullmatch, words)) else options
+        command = (java, *ours, *words)
         more = replace(limits, cpu=limits.cpu + 3, memory=limits.memory + 256 * MB)
         more = replace(more, processes=more.processes + 64)
         return replace(program, command=command, limits=more, staging=staging_for(assignment))
