@@ -151,6 +151,13 @@ def test_an_exported_suite_means_the_same(suite):
     assert copy == replace(original, folder=copy.folder, reference=())
 
 
+def test_a_part_that_has_only_a_script_for_students_is_named():
+    refused = cli("export", "student", ROOT / "examples/course/lab", "--out", "course", "--sample")
+    assert refused.returncode == 2
+    assert 'greet, name its source under "sample"' in " ".join(refused.stderr.split())
+    assert "--sample ./" not in refused.stderr
+
+
 def test_cootie_for_students_holds_no_reference(public_folder):
     refused = cli("export", "student", "cootie", "--out", "course", "--sample")
     assert (refused.returncode, Path("course").exists()) == (2, False)

@@ -254,6 +254,13 @@ def test_a_command_that_prints_its_own_path_draws_a_warning():
     assert "argv[0]" in record("", "--", compiled(c_source("puts(argv[0]);"))).stderr
 
 
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "landlock"])
+def test_a_sample_that_prints_its_folder_draws_a_warning(sandbox, monkeypatch):
+    monkeypatch.setenv("LETTERPROOF_SANDBOX", sandbox)
+    lab_from("s.py", "import os; print(os.getcwd())")
+    assert "path of its working folder" in record("").stderr
+
+
 @pytest.mark.parametrize("command", ["java Hi", "java -cp . Hi"])
 def test_a_class_path_holds_from_the_suites_folder(command):
     need("javac")

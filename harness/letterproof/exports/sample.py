@@ -12,18 +12,19 @@ from letterproof.languages.packing import Packed
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
-from letterproof.model.files import read_bytes
+from letterproof.model.files import read_bytes, shown
 from letterproof.model.submission import BINARY_MARKS, LARGEST_SUBMISSION
 from letterproof.model.transcript import Transcript
 from letterproof.runner.cases import command_program, run_case
 
 _NAME_ONE = "Compile a solution, and name it: --sample ./solution"
+_NAME_SOURCE = 'name its source under "sample" in assignment.yaml.'
 
 
 def sample_for_students(suite: Suite, named: str) -> tuple[Packed, list[str]]:
     """The compiled file that is named, or else the suite's own program; and any warnings."""
     if named or not suite.assignment.sample:
-        return _compiled(*([named] if named else command_program(suite).command)), []
+        return _compiled(suite, *([named] if named else command_program(suite).command)), []
     with own_program(suite) as own:
         subject = Subject(own.host, suite.assignment, own.prepared)
         packed = language_launching(own.prepared.run_command).without_source(subject)
@@ -41,13 +42,16 @@ def sample_for_students(suite: Suite, named: str) -> tuple[Packed, list[str]]:
     return packed, warnings + [f'The students\' sample fails "{name}".' for name in failed[:3]]
 
 
-def _compiled(program: str, *arguments: str) -> Packed:
+def _compiled(suite: Suite, program: str, *arguments: str) -> Packed:
     runs_a_script = any(map(os.path.isfile, arguments)) or "/" not in program
     content = b"" if runs_a_script and arguments else read_bytes(Path(program), LARGEST_SUBMISSION)
     if not content.startswith(BINARY_MARKS):
+        own = suite.assignment
         raise InputError(
             "the sample is not a compiled program, and its source would give the answer away",
-            f'{_NAME_ONE}\nOr name its source under "sample" in assignment.yaml.',
+            f"In {shown(own.folder)}, {_NAME_SOURCE}"
+            if own.is_part
+            else f"{_NAME_ONE}\nOr {_NAME_SOURCE}",
         )
     return Packed(content, after=arguments)
 

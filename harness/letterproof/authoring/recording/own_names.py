@@ -14,8 +14,8 @@ def own_names_in(own: OwnProgram, cases: Sequence[Transcript]) -> Iterator[str]:
     expected = [step.output for case in cases for step in case.steps]
     expected += [content for case in cases for content in case.creates.values()]
     text = "\n".join(decode(each) for each in expected if isinstance(each, bytes))
-    if str(own.host.root) in text:
-        yield "The recording holds the path of its working folder, which differs in every run."
+    if any(own.host.seen_as(folder) in text for folder in (own.host.work, own.host.temporary)):
+        yield "The recording holds the path of its working folder, which can differ in another run."
     paths = [] if own.prepared.run_command else filter(os.path.isabs, own.program.command)
     for path in filter(os.path.isfile, paths):
         name = os.path.basename(path)
