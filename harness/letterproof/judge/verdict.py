@@ -137,7 +137,7 @@ class _Comparison:
 
     def result(self) -> CaseResult:
         last = len(self.recording.replies) - 1
-        differs_at = next(filter(self._departs, range(last + 1)), None)
+        differs_at = self._first_departure()
         stopped = abnormal_ending(self.recording, self.limits, self.transcript.channel)
         if stopped and differs_at in (None, last):
             return self._stopped(*stopped, output_matches=differs_at is None)
@@ -170,9 +170,15 @@ class _Comparison:
             crash, output_matches=matches, hints=(uncaught.hint,), exception=uncaught.kind
         )
 
-    def _departs(self, index: int) -> bool:
-        step, reply = self.transcript.exchanges[index], self.recording.replies[index]
-        return not accepts(step, reply, self.leniency) or bool(self._mismatch(index, True))
+    def _first_departure(self) -> int | None:
+        steps, mismatch = self.transcript.exchanges, channel_of(self.transcript).mismatch
+        for index, reply in enumerate(self.recording.replies):
+            step = steps[index]
+            if reply != step.output and not accepts(step, reply, self.leniency):
+                return index
+            if mismatch(step, self.recording, index, True) and self._mismatch(index, True):
+                return index
+        return None
 
     def _mismatch(self, index: int, output_matches: bool) -> Mismatch | None:
         step = self.transcript.exchanges[index]

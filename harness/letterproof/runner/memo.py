@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from enum import Enum
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -50,16 +51,21 @@ class _DataOnly(pickle.Unpickler):
     """A results folder may come from someone else, so reading it must call no code of theirs."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) in _PLAIN_CLASSES:
-            return super().find_class(module, name)
-        if (module, name) == ("builtins", "getattr"):
-            return _enum_member
-        is_importable = module.startswith("letterproof.") and "__" not in module
-        found = getattr(import_module(module), name, None) if is_importable else None
-        is_data = isinstance(found, type) and (is_dataclass(found) or issubclass(found, Enum))
-        if is_data and found.__module__ == module:
-            return found
-        raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
+        return _data_class(module, name)
+
+
+@cache
+def _data_class(module: str, name: str) -> Any:
+    if (module, name) in _PLAIN_CLASSES:
+        return getattr(import_module(module), name)
+    if (module, name) == ("builtins", "getattr"):
+        return _enum_member
+    is_importable = module.startswith("letterproof.") and "__" not in module
+    found = getattr(import_module(module), name, None) if is_importable else None
+    is_data = isinstance(found, type) and (is_dataclass(found) or issubclass(found, Enum))
+    if is_data and found.__module__ == module:
+        return found
+    raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
 def _enum_member(kind: type[Enum], name: str) -> Enum:
