@@ -250,7 +250,9 @@ def test_300_grades_do_not_depend_on_jobs_or_on_a_kill(tmp_path):
     assert not Path("killed/grades.csv").exists()
     resumed = grade("--jobs", "1", out="killed").stdout
     assert 0 < int(resumed.partition(" run this time")[0].split()[-1]) <= 151
-    assert scores("eight") == expected
+    wrong = [student for student, score in scores("eight").items() if score != expected[student]]
+    said = [Path(f"eight/feedback/{student}.txt").read_text() for student in wrong]
+    assert scores("eight") == expected, "\n".join(said)
     assert rows("eight") == rows("killed")
     assert canary.read_text() == "canary"
 

@@ -29,15 +29,19 @@ def play(
     files = starting_files(program, script)
     program = program.in_world(script.seed)
     program = replace(program, command=program.command + script.args, files=files)
+
+    def played(*, waits_for_children: bool) -> Recording:
+        patient = replace(program, waits_for_children=waits_for_children)
+        recording = _play(host, patient, script, expectation, typist)
+        if host.timeout_is_in_doubt and not typist:
+            return _play(host, patient, script, expectation, None)
+        return recording
+
     # A person cannot be asked to type it all again.
-    recording = _play(
-        host, replace(program, waits_for_children=bool(typist)), script, expectation, typist
-    )
+    recording = played(waits_for_children=bool(typist))
     if recording.left_children and not typist:
         # They were cut off at a random point. Most programs leave none, and keep their SIGHUP.
-        recording = _play(
-            host, replace(program, waits_for_children=True), script, expectation, None
-        )
+        recording = played(waits_for_children=True)
     most = program.limits.file_size
     created = {name: host.work.read(name, most) for name in script.collects}
     return replace(recording, files={n: data for n, data in created.items() if data is not None})

@@ -64,6 +64,7 @@ class Host:
         # A limit once lowered cannot be raised, so each set of limits has a keeper of its own.
         self._keepers: dict[tuple[Limits, int | None], KeeperLink] = {}
         self.was_warm = False  # the latest program was forked from a warm keeper
+        self.timeout_is_in_doubt = False  # the latest program's may be the machine's doing
         self._in_use: KeeperLink | None = None
         self._warm_keepers = WarmKeepers()
         self.root = Path(tempfile.mkdtemp(prefix="letterproof-")).resolve()
@@ -156,6 +157,7 @@ class Host:
             link.close()
             raise
         finally:
+            self.timeout_is_in_doubt = run.timeout_is_in_doubt
             run.descendants.close()
 
     def _launch_message(self, program: Program) -> dict[str, Any]:

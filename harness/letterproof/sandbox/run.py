@@ -12,6 +12,7 @@ from letterproof.sandbox.disk import require_room
 from letterproof.sandbox.folder import Folder
 from letterproof.sandbox.link import KeeperLink
 from letterproof.sandbox.program import Program
+from letterproof.sandbox.stopwatch import Stopwatch
 from letterproof.sandbox.tasks import Descendants
 from letterproof.sandbox.usage import Usage, measure
 
@@ -27,22 +28,12 @@ _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal
 _FOLDER_HOLDS_FILES = 4
 # Writing to our terminal costs the program CPU time, which is not held against it.
 _CPU_FOR_A_BYTE = 1e-5
+# With this many bytes unread, a terminal may hold the program until we read them.
+_FULL_TERMINAL = 4095
 
 
 def most_cpu(limits: Limits) -> float:
     return limits.cpu + limits.output * _CPU_FOR_A_BYTE
-
-
-class _OwnTime:
-    """The time that a program has spent running or asleep, not waiting for a turn on a CPU."""
-
-    def __init__(self) -> None:
-        self.elapsed = self.own = self._asleep = 0.0
-
-    def advance(self, seconds: float, usage: Usage) -> None:
-        self.elapsed += seconds
-        self._asleep += 0 if usage.wants_cpu else seconds
-        self.own = max(self.own, min(self.elapsed, self._asleep + usage.cpu))
 
 
 class Run:
@@ -60,7 +51,8 @@ class Run:
         self._work, self._temporary = work, temporary
         self._written = 0
         self._measured_at = time.monotonic()
-        self._clock = _OwnTime()
+        self._printed_by_then = 0
+        self._clock = Stopwatch()
         self._step_began = 0.0
         self._steps = 0
         self._excused_cpu = 0.0
@@ -70,8 +62,13 @@ class Run:
 
     @property
     def own_time(self) -> float:
-        """The seconds that it has spent running or asleep, not waiting for a turn on a CPU."""
+        """The seconds that it has spent running or asleep, not held up by the machine."""
         return self._clock.own
+
+    @property
+    def timeout_is_in_doubt(self) -> bool:
+        limit_of = {Ending.CPU_LIMIT: self.limits.cpu, Ending.WALL_LIMIT: self.limits.wall}
+        return self.ending in limit_of and self._clock.stalls_could_explain(limit_of[self.ending])
 
     def excuse_cpu(self, seconds: float) -> None:
         """It spent them polling for a key that we were slow to press."""
@@ -79,7 +76,7 @@ class Run:
 
     def begin_step(self) -> None:
         """Each step gets the whole wall limit; the case gets it once, plus a second a step."""
-        self._step_began = self._clock.own
+        self._step_began = self._clock.charged
         self._steps += 1
 
     def wait(self, events: "select.poll", milliseconds: float = 1000 * _MEASURE_EVERY) -> None:
@@ -96,7 +93,8 @@ class Run:
         elapsed, self._measured_at = min(now - self._measured_at, _LONGEST_GAP), now
         disk = os.statvfs(self._root)  # first, so that all that it has written by then is counted
         usage = measure(self.descendants, self.limits.memory)
-        self._clock.advance(elapsed, usage)
+        printed, self._printed_by_then = self.printed - self._printed_by_then, self.printed
+        self._clock.advance(elapsed, usage, waited_for_us=printed >= _FULL_TERMINAL)
         if ending := self._exceeded(usage) or self._out_of_time():
             self.stop(ending)
         else:
@@ -114,10 +112,10 @@ class Run:
         return Ending.FILE_LIMIT if max(work, temporary) > quota else None
 
     def _out_of_time(self) -> Ending | None:
-        own = self._clock.own
+        own, charged = self._clock.own, self._clock.charged
         if self._ended_at is not None and own - self._ended_at > _CHILDREN_SECONDS:
             return Ending.WAITING
-        if max(own - self._step_began, own - self._steps) > self.limits.wall:
+        if max(charged - self._step_began, charged - self._steps) > self.limits.wall:
             # Where its tasks cannot be seen, only the machine's load can speak for it.
             unsure = not self.descendants.are_visible and os.getloadavg()[0] > (os.cpu_count() or 1)
             return Ending.STARVED if unsure else Ending.WALL_LIMIT
@@ -151,6 +149,7 @@ class Run:
                 "Check the command, and that the file is a program for this machine.",
             )
         self.left_children = report["left_children"]
+        self._clock.note_cpu(report["cpu"])
         if self.left_children and stopped_for in (Ending.WAITING, Ending.WALL_LIMIT):
             stopped_for = None  # only its children were stopped
         if stopped_for in (None, Ending.WAITING, Ending.WALL_LIMIT, Ending.STARVED):

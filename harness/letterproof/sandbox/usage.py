@@ -11,6 +11,7 @@ from letterproof.sandbox.tasks import Descendants, as_owner_of, read, stat_field
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 _PARENT, _TIMES, _SIZE, _RESIDENT = 1, slice(11, 15), 20, 21
+_UNRESTING, _GONE = {b"R", b"D"}, {b"Z", b"X", b""}  # states of a task
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Usage:
     cpu: float = 0
     memory: int = 0
     unnamed_files: int = 0  # bytes in files that it holds open, and that are in no folder
-    wants_cpu: bool = False  # some task is running, or is ready to
+    is_held_up: bool = False  # it runs, or waits for a CPU, a disk or its keeper: it is not asleep
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,28 @@ def measure(descendants: Descendants, memory_limit: int) -> Usage:
         sum(sum(map(int, p.fields[_TIMES])) for p in processes.values()) / _TICKS_PER_SECOND,
         memory,
         _unnamed_files(process.folder for process in processes.values()),
-        any(b"R" in process.states for process in processes.values()),
+        descendants.are_visible and _is_held_up(processes),
     )
+
+
+def _is_held_up(processes: Mapping[int, _Process]) -> bool:
+    lenders = {int(p.fields[_PARENT]) for p in processes.values() if _borrows(p, processes)}
+    states: set[bytes] = set()
+    for pid, process in processes.items():
+        states |= process.states - {b"D"} if pid in lenders else process.states
+    return bool(states & _UNRESTING) or states <= _GONE
+
+
+def _borrows(process: _Process, processes: Mapping[int, _Process]) -> bool:
+    """After vfork, the parent is held while the child borrows the whole of its memory."""
+    parent = processes.get(int(process.fields[_PARENT]))
+    return bool(parent and b"D" in parent.states and parent.fields[_SIZE] == process.fields[_SIZE])
 
 
 def _memory_shared_once(processes: Mapping[int, _Process]) -> int:
     total = 0
     for process in processes.values():
-        parent = processes.get(int(process.fields[_PARENT]))
-        # After vfork, the parent is held while the child borrows the whole of its memory.
-        if parent and b"D" in parent.states and parent.fields[_SIZE] == process.fields[_SIZE]:
+        if _borrows(process, processes):
             continue
         with as_owner_of(process.folder):
             share = read(f"{process.folder}/smaps_rollup").partition(b"\nPss:")[2].split()
