@@ -18,6 +18,7 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.pipes import play_on_pipes
 from letterproof.sandbox.program import Program
 from letterproof.sandbox.stopwatch import Stopwatch
+from letterproof.sandbox.tasks import read, stat_fields
 from letterproof.sandbox.usage import Usage
 from support import c_source, check_json, compiled, dialogue, require, suite_of
 
@@ -39,7 +40,16 @@ def piped(host, *command):
 @pytest.mark.parametrize("slow_to", ["start it", "report"])
 def test_a_slow_keeper_is_no_timeout(host, slow_to):
     keeper = int(piped(host, "sh", "-c", "echo $PPID").replies[0])
-    waking = threading.Timer(3 * SHORT.wall, os.kill, (keeper, signal.SIGCONT))
+
+    def wake_it_late():
+        for _ in range(6000):
+            if stat_fields(read(f"/proc/{keeper}/stat"))[:1] == [b"T"]:
+                break
+            time.sleep(0.01)
+        time.sleep(3 * SHORT.wall)
+        os.kill(keeper, signal.SIGCONT)
+
+    waking = threading.Thread(target=wake_it_late)
     if slow_to == "start it":
         os.kill(keeper, signal.SIGSTOP)
     waking.start()
@@ -71,9 +81,9 @@ def test_a_wait_of_its_own_making_is_one(host, body):
 
 
 def test_slow_reading_is_no_timeout(host, monkeypatch):
-    def read_slowly(terminal, read=Terminal.read):
+    def read_slowly(terminal, read_now=Terminal.read):
         time.sleep(0.03)
-        return read(terminal)
+        return read_now(terminal)
 
     monkeypatch.setattr(Terminal, "read", read_slowly)
     program = Program(("head", "-c", "200000", "/dev/zero"), SHORT)

@@ -149,7 +149,8 @@ class Run:
                 "Check the command, and that the file is a program for this machine.",
             )
         self.left_children = report["left_children"]
-        self._clock.note_cpu(report["cpu"])
+        if self.descendants.are_visible:  # or else all of it comes as one leap
+            self._clock.note_cpu(report["cpu"])
         if self.left_children and stopped_for in (Ending.WAITING, Ending.WALL_LIMIT):
             stopped_for = None  # only its children were stopped
         if stopped_for in (None, Ending.WAITING, Ending.WALL_LIMIT, Ending.STARVED):
