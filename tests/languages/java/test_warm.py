@@ -52,7 +52,6 @@ ORDINARY = {
         say("first"); System.setOut(System.err); say("second");
         System.setIn(null); Thread.currentThread().interrupt();""",
     "unflushed and unread": 'new PrintWriter(System.out).print("lost"); Thread.sleep(1);',
-    "uncaught": "say(1); say(in.nextInt());",
     "library": """
         System.out.printf("%5.2f %s%n", Math.PI, new DecimalFormat("#,##0.0").format(1234.56));
         say(new BigDecimal("1.10").pow(3) + new BufferedReader(new StringReader("a")).readLine());
@@ -66,6 +65,7 @@ ORDINARY = {
 DOUBTFUL = {
     "deep recursion": "say(depth(9000));",
     "caught overflow": 'try { depth(-1); } catch (StackOverflowError e) { say("deep"); }',
+    "uncaught": "say(1); say(in.nextInt());",
     "a large heap": "say(new byte[200 << 20].length);",
     "a set of enums": "say(new HashSet<>(Arrays.asList(Suit.values())));",
     "a map of objects": """
@@ -213,7 +213,7 @@ def test_a_doubt_means_a_cold_start(host, name):
     assert not host.was_warm
     assert not host.has_resident
     assert recording.ending is (Ending.OUTPUT_LIMIT if "endless" in name else Ending.EXITED)
-    assert not recording.status
+    assert (recording.status or 0) == (1 if name == "uncaught" else 0)
 
 
 def test_a_case_that_comes_near_a_limit_is_played_cold(host):

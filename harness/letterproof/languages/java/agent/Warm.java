@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
  * Runs one case after another, each in a class loader of its own. sandbox/warm.py gives the orders,
  * and languages/java/warm.py decides which programs may come here.
  *
- * A case is ended by an Error, which Rewrite lets none of its code catch. Any other Error, and all
- * else that might not be as in a new process, ends this JVM, and the case is played again cold.
+ * A case is ended by an Error, which Rewrite lets none of its code catch. Anything else that is
+ * uncaught, or might not be as in a new process, ends this JVM, and the case is played again cold.
  */
 public final class Warm extends ClassLoader {
     private static final int CASES_TO_A_COLLECTION = 200; // which closes the files of old probes
@@ -74,22 +74,10 @@ public final class Warm extends ClassLoader {
             main.setAccessible(true);
             main.invoke(null, (Object) command.subList(2, command.size()).toArray(new String[0]));
         } catch (InvocationTargetException ended) {
-            if (ended.getCause() != END) reportUncaught(ended.getCause(), command.get(1));
+            if (ended.getCause() != END) giveUp();
         } catch (ReflectiveOperationException | Error error) {
             if (error != END) giveUp(); // a static initializer may wait for input too
         }
-    }
-
-    private static void reportUncaught(Throwable error, String main) {
-        StackTraceElement[] frames = error.getStackTrace();
-        int depth = frames.length;
-        if (depth == 0 || !frames[depth - 1].getClassName().equals(Warm.class.getName())) giveUp();
-        if (hasEnded || error instanceof Error || error.getCause() != null) giveUp();
-        while (!frames[depth - 1].getClassName().equals(main)) depth--;
-        error.setStackTrace(Arrays.copyOf(frames, depth));
-        System.err.print("Exception in thread \"main\" ");
-        error.printStackTrace();
-        status = 1;
     }
 
     static void giveUp() { Runtime.getRuntime().halt(1); }
