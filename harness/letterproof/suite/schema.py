@@ -27,16 +27,7 @@ def schema_files() -> dict[str, bytes]:
 
 def _file(title: str, schema: Schema) -> bytes:
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": title}
-    numbers: dict[str, int] = {}
-
-    def shared(part: Schema) -> Schema:
-        """Return a reference in place of a choice or a record, so that each is written once."""
-        if "$schema" in part or not part.keys() & {"anyOf", "additionalProperties"}:
-            return part
-        return {"$ref": f"#/definitions/{numbers.setdefault(json.dumps(part), len(numbers))}"}
-
-    whole = json.loads(json.dumps(head | schema | {"type": ["object", "null"]}), object_hook=shared)
-    whole["definitions"] = {number: json.loads(part) for part, number in numbers.items()}
+    whole = head | schema | {"type": ["object", "null"]}
     return json.dumps(whole, separators=(",", ":")).encode() + b"\n"
 
 
