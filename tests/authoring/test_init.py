@@ -13,16 +13,7 @@ from letterproof.languages.file_kinds import named_by, paths_in
 from letterproof.model.files import File
 from letterproof.suite.discovery import load_suite
 from samples import GREETER, GREETING, JAVA_GREETER, lab_from, recorded
-from support import (
-    RIGHT,
-    check_json,
-    cli,
-    compiled,
-    dialogue,
-    need,
-    suite_of,
-    write,
-)
+from support import RIGHT, check_json, cli, compiled, dialogue, need, suite_of, write
 
 
 def test_a_sample_serves_wherever_a_reference_does():

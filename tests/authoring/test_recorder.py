@@ -25,15 +25,7 @@ from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import load_suite
 from letterproof.suite.transcripts import file_yaml
 from samples import lab_from, record, recorded
-from support import (
-    LETTERPROOF,
-    ROOT,
-    c_source,
-    check_json,
-    cli,
-    compiled,
-    write,
-)
+from support import LETTERPROOF, ROOT, c_source, check_json, cli, compiled, write
 
 ANY_KEY = """
     import os, termios, tty

@@ -4,10 +4,7 @@ import pytest
 
 from channels.test_pty import DOUBLES, verdicts
 from channels.test_terminal import case_of
-from support import (
-    dialogue,
-    write,
-)
+from support import dialogue, write
 
 ASKS = 'int n; printf("N: "); fflush(stdout); scanf("%d", &n); '
 

@@ -6,9 +6,7 @@ import pytest
 
 from channels.test_terminal import ASK, ASKED, case_of, python
 from letterproof.channels.terminal import Dialogue
-from support import (
-    dialogue,
-)
+from support import dialogue
 
 THREADED = """
 import sys, threading, time

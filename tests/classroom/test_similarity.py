@@ -8,12 +8,7 @@ import pytest
 
 from browser import chromium, errors, scrolls_sideways, texts, until, visit
 from copying import ORIGINAL, OUT, invented, keys, similar
-from letterproof.classroom.similarity import (
-    MOST_PAGES,
-    compared,
-    read_clusters,
-    require_detector,
-)
+from letterproof.classroom.similarity import MOST_PAGES, compared, read_clusters, require_detector
 from letterproof.model.errors import InputError
 from letterproof.model.files import File
 from support import cli, dialogue, suite_of, write

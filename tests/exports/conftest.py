@@ -3,13 +3,7 @@ import json
 import pytest
 
 from exports.labs import DOUBLE, SETTINGS
-from support import (
-    c_source,
-    compiled,
-    dialogue,
-    suite_of,
-    write,
-)
+from support import c_source, compiled, dialogue, suite_of, write
 
 
 @pytest.fixture

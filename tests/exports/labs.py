@@ -4,11 +4,7 @@ from pathlib import Path
 
 from letterproof.exports.bundle import export_student
 from letterproof.suite.discovery import load_suite
-from support import (
-    dialogue,
-    suite_of,
-    write,
-)
+from support import dialogue, suite_of, write
 
 DOUBLE = 'int n; printf("n? "); scanf("%d", &n); printf("%d\\n", FACTOR * n);'
 HEADER = '#include "factor.h"'

@@ -15,16 +15,7 @@ from letterproof.exports.autograder import OVERHEAD, _TimedHost, main
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox.choice import choose
 from letterproof.sandbox.paths import visible_paths
-from support import (
-    ROOT,
-    c_source,
-    cli,
-    dialogue,
-    need,
-    require,
-    suite_of,
-    write,
-)
+from support import ROOT, c_source, cli, dialogue, need, require, suite_of, write
 
 
 @pytest.fixture(scope="module")

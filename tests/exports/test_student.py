@@ -11,14 +11,7 @@ from exports.labs import HIDDEN, REFERENCE, SOLUTION, VISIBLE, export
 from letterproof.model.errors import InputError
 from letterproof.suite.discovery import load_suite
 from samples import GREETER, GREETING, JAVA_GREETER
-from support import (
-    c_source,
-    cli,
-    dialogue,
-    need,
-    suite_of,
-    write,
-)
+from support import c_source, cli, dialogue, need, suite_of, write
 
 
 def test_only_what_is_named_leaves_and_all_of_it_is_listed():

@@ -9,10 +9,7 @@ from letterproof.runner.printing import printing_at
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.suite.discovery import load_suite
-from support import (
-    dialogue,
-    suite_of,
-)
+from support import dialogue, suite_of
 
 
 @pytest.mark.parametrize(

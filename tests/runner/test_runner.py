@@ -7,10 +7,7 @@ from letterproof.runner.runner import Memo, NotStored, Runner
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.suite.discovery import load_suite
-from support import (
-    dialogue,
-    suite_of,
-)
+from support import dialogue, suite_of
 
 TWICE = Program(("sh", "-c", 'read x; echo "$x"; read x; echo "$x"'), Limits())
 

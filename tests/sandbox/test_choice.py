@@ -4,13 +4,7 @@ from functools import partial
 
 from letterproof.sandbox.choice import SandboxSpec, guards_that_hold
 from letterproof.sandbox.paths import visible_paths
-from support import (
-    c_source,
-    cli,
-    dialogue,
-    suite_of,
-    write,
-)
+from support import c_source, cli, dialogue, suite_of, write
 
 
 def test_the_trial_can_tell_a_guard_that_does_not_hold():

@@ -6,14 +6,7 @@ import pytest
 
 import letterproof
 from letterproof.executor import all_cores
-from support import (
-    c_source,
-    check_json,
-    cli,
-    dialogue,
-    suite_of,
-    write,
-)
+from support import c_source, check_json, cli, dialogue, suite_of, write
 
 
 def test_each_case_starts_in_a_fresh_folder():

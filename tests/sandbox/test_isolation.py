@@ -16,11 +16,7 @@ import pytest
 import letterproof
 from letterproof.model.errors import HarnessError
 from letterproof.sandbox import isolation
-from letterproof.sandbox.choice import (
-    BACK_ENDS,
-    GUARDS,
-    try_back_end,
-)
+from letterproof.sandbox.choice import BACK_ENDS, GUARDS, try_back_end
 from letterproof.sandbox.paths import PYTHON, visible_paths
 from support import (
     AS_NOBODY,
@@ -30,7 +26,6 @@ from support import (
     c_source,
     check_json,
     cli,
-    compiled,
     dialogue,
     need,
     processes_named,
@@ -240,31 +235,11 @@ def test_a_program_has_an_account_a_terminal_name_and_temporary_files(attempt):
     assert result["verdict"] == "pass", result
 
 
-HOLDS_THE_TRAP = """
-    #include <linux/filter.h>
-    #include <linux/seccomp.h>
-    #include <sys/prctl.h>
-    #include <sys/syscall.h>
-    #include <sys/wait.h>
-    #include <unistd.h>
-    int main(int count, char **words) {
-        struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-        struct sock_fprog filter = {1, &allow};
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
-        if (!fork()) _exit(execvp(words[1], words + 1));
-        wait(0);
-    }
-"""
-
-
-def test_tmpfile_is_no_students_fault_where_another_process_holds_the_trap(back_end):
-    suite_of(dialogue("1"))
-    holder = (compiled(HOLDS_THE_TRAP, "holder"), *LETTERPROOF)
+def test_tmpfile_in_a_static_program_is_no_students_fault(back_end):
+    suite_of(dialogue("1"), settings="build: gcc -static a.c -o a")
     sources = (write("a.c", c_source(f'printf("%d", !!{call});')) for call in ("tmpfile()", "1"))
-    said = [cli("check", "suite", each, program=holder).stdout.splitlines()[-1] for each in sources]
-    first = "ERROR" if back_end == "landlock" else "PASS"
-    assert [line.split()[0] for line in said] == [first, "PASS"]
+    said = [check_json("suite", each)["verdict"] for each in sources]
+    assert said == ["error" if back_end == "landlock" else "pass", "pass"]
 
 
 # Under Landlock, root's own interpreter gives way to the system's, which may lack pytest.

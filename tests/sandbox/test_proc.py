@@ -5,15 +5,14 @@ import time
 
 import pytest
 
+from letterproof.authoring.strength import measure
 from letterproof.channels.pty import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.files import MB
 from letterproof.sandbox.host import Host
-from letterproof.sandbox.proc import measure, stat_fields
+from letterproof.sandbox.proc import stat_fields
 from letterproof.sandbox.program import Program
-from support import (
-    require,
-)
+from support import require
 
 
 @pytest.mark.parametrize(

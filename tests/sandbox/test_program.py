@@ -6,7 +6,9 @@ from letterproof.sandbox.program import Program
 
 
 def test_hidden_files_come_first_on_a_search_path_and_stay_out_of_the_working_folder():
-    program = Program(("a",), Limits(), preload=b"library").finding("PATH", "tool", File(b"x"))
+    program = Program(("a",), Limits(), hidden={"preload.so": File(b"")}).finding(
+        "PATH", "tool", File(b"x")
+    )
     assert program.variables("/t", {"PATH": "/bin"}) == {
         "PATH": "/t/.letterproof:/bin",
         "LD_PRELOAD": "/t/.letterproof/preload.so",

@@ -9,12 +9,7 @@ import pytest
 from channels.test_terminal import ASK, ASKED, case_of
 from letterproof.model.files import MB
 from letterproof.sandbox import supervisor
-from support import (
-    c_source,
-    compiled,
-    dialogue,
-    processes_named,
-)
+from support import c_source, compiled, dialogue, processes_named
 
 
 def test_nothing_outlives_its_case():

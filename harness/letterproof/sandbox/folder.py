@@ -154,7 +154,7 @@ def require_room(root: Path, own_use: int = 0, disk: os.statvfs_result | None = 
 def require_execution(root: Path, program: Program) -> None:
     """Raise if the program is to run from a host's folders, and their disk forbids that."""
     first = program.command[0]
-    is_ours = program.preload or any(file.executable for file in program.hidden.values())
+    is_ours = program.libraries or any(file.executable for file in program.hidden.values())
     binaries = (f.executable and f.content.startswith(BINARY_MARKS) for f in program.files.values())
     is_own = is_ours or ("/" in first and not os.path.isabs(first)) or any(binaries)
     if is_own and os.statvfs(root).f_flag & _NO_EXECUTION:

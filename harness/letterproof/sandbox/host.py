@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import resource
 import select
 import shutil
@@ -43,7 +42,6 @@ _LEAST_DATA_LIMIT = 4096 * MB
 # A warm supervisor costs what it saves in ten cases, and cases with arguments are each of a kind.
 STARTS_BEFORE_WARMING = 5
 _MOST_WARM = 4
-_CALLS_TMPFILE = re.compile(rb"\0tmpfile(64)?\0")
 
 
 def search_path(visible: VisiblePaths, isolation: str) -> str:
@@ -197,12 +195,6 @@ class Host(AbstractContextManager["Host"]):
         run = WarmRun(runtime, program, *folders) if runtime else Run(link, program, *folders)
         self.last_run = run
         try:
-            binaries = (file.content for file in program.files.values() if file.executable)
-            if link.lacks_tmpfile and any(map(_CALLS_TMPFILE.search, binaries)):
-                raise HarnessError(
-                    "the program calls tmpfile(), which cannot work in this machine's sandbox",
-                    "Install bubblewrap, or grade on another machine.",
-                )
             if runtime:
                 runtime.order(program.command, map("=".join, launch["environment"].items()))
             else:

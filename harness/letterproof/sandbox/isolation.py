@@ -94,9 +94,8 @@ class Bubblewrap(Isolation):
     def __init__(self, visible: VisiblePaths, root: Path, user: int | None) -> None:
         super().__init__(visible, root, user)
         self.seen_root = "/sandbox"
-        if _TMP in visible.readable:
-            self.settings = {"tmpfile_trap": _tmpfile_trap()}
-        else:  # /tmp is the temporary folder, so what is shown from the real one is mounted in it
+        # /tmp is the temporary folder, so what is shown from the real one is mounted in it.
+        if _TMP not in visible.readable:
             self.mount_points = sorted({p.parts[2] for p in visible.readable if _TMP in p.parents})
 
     def wrapper(self) -> Command:
@@ -194,7 +193,6 @@ class Landlock(Filtered):
         if (abi := abi_version()) < 1:
             raise HarnessError("this kernel has no Landlock (Linux 5.13 or later), or it is off")
         super().__init__(visible, root, user, abi)
-        self.settings["tmpfile_trap"] = _tmpfile_trap()
         self._handled = _REFER - 1 | _REFER * (abi >= 2) | _TRUNCATE * (abi >= 3)
         self._scope = _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0
         self._ruleset = self._starts = 0
@@ -209,6 +207,9 @@ class Landlock(Filtered):
                 " program that another one starts",
                 'Install bubblewrap, or have "run" name the built program, as in ./a.out.',
             )
+        if started and b"\0tmpfile\0" in started.content and "tmpfile.so" not in program.hidden:
+            problem = "under Landlock, tmpfile() needs a dynamically linked program, and gcc"
+            raise HarnessError(problem, "Install bubblewrap, or build without -static.")
         if not self._starts % _MOST_STARTS:
             self.held.close()
             self._ruleset = self._new_ruleset()
@@ -297,8 +298,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "process_vm_writev": (311, 271), "ptrace": (101, 117), "removexattr": (197, 14),
     "removexattrat": (466, 466), "request_key": (249, 218), "rt_sigqueueinfo": (129, 138),
     "rt_tgsigqueueinfo": (297, 240), "sched_setaffinity": (203, 122), "sched_setattr": (314, 274),
-    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119), "seccomp": (317, 277),
-    "semctl": (66, 191),
+    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119), "semctl": (66, 191),
     "semget": (64, 190), "semop": (65, 193), "semtimedop": (220, 192), "setns": (308, 268),
     "setpgid": (109, 154), "setpriority": (141, 140), "setsid": (112, 157), "setxattr": (188, 5),
     "setxattrat": (463, 463), "shmat": (30, 196), "shmctl": (31, 195), "shmget": (29, 194),
@@ -328,7 +328,7 @@ _OWNERS_RIGHTS = "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat"
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
-_ALLOW, _FAIL, _ASK_THE_SUPERVISOR = 0x7FFF0000, 0x00050000, 0x7FC00000
+_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 _X32_CALLS = 0x40000000
 _CLONE_NEWUSER, _SOCK_STREAM = 0x10000000, 1
 _F_SETOWN, _F_SETOWN_EX, _FIOSETOWN, _SIOCSPGRP = 8, 15, 0x8901, 0x8902
@@ -365,19 +365,6 @@ def _program_filter(user: int | None, abi: int) -> bytes:
         code += _by_argument("fcntl", 1, [_F_SETOWN, _F_SETOWN_EX], refusal)
         code += _by_argument("ioctl", 1, [_FIOSETOWN, _SIOCSPGRP], refusal)
     return _assemble(code)
-
-
-def _tmpfile_trap() -> tuple[int | None, bytes] | None:
-    """A filter that hands glibc's `tmpfile` to the supervisor, and the call that installs it.
-
-    `tmpfile` ignores TMPDIR, and /tmp may be out of reach. It is known by its flags, with which
-    the file can never be given a name, so the folder that holds it makes no difference.
-    """
-    if not _MACHINE:
-        return None
-    body = [(_LOAD, 0, 0, 16 + 8 * 2), (_IF_EQUAL, 0, 1, os.O_TMPFILE | os.O_RDWR | os.O_EXCL)]
-    body += [(_RETURN, 0, 0, _ASK_THE_SUPERVISOR), (_RETURN, 0, 0, _ALLOW)]
-    return _NUMBERS["seccomp"][_MACHINE[0]], _assemble(_for_each("openat", body))
 
 
 def _for_each(calls: str, body: _Code) -> _Code:

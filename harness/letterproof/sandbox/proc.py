@@ -11,6 +11,10 @@ from typing import NamedTuple
 _libc = ctypes.CDLL(None)
 _MOST_KEPT_OPEN = 48  # a JVM's, and few enough for many sandboxes in one process
 _SHORT = 1024
+_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+_PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
+_PARENT, _TIMES, _SIZE, _RESIDENT = 1, slice(11, 15), 20, 21
+_UNRESTING, _GONE = {b"R", b"D"}, {b"Z", b"X", b""}  # states of a task
 
 
 class Task(NamedTuple):
@@ -28,6 +32,16 @@ class Task(NamedTuple):
     def input_blocks(self) -> bool:
         flags = read(f"{self.folder}/fdinfo/0").partition(b"flags:")[2].split()
         return not flags or not int(flags[0], 8) & os.O_NONBLOCK
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a program and its children use, at one moment."""
+
+    cpu: float = 0
+    memory: int = 0
+    unnamed_files: int = 0  # bytes in files that it holds open, and that are in no folder
+    is_held_up: bool = False  # not asleep: it runs, or waits for a CPU, a disk or its supervisor
 
 
 def read(path: str) -> bytes:
@@ -127,47 +141,32 @@ class Descendants:
             history = read(f"{folder}/status").partition(b"voluntary_ctxt_switches")[2]
         return Task(folder, name, rest[:1], history)
 
-
-_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
-_PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
-_PARENT, _TIMES, _SIZE, _RESIDENT = 1, slice(11, 15), 20, 21
-_UNRESTING, _GONE = {b"R", b"D"}, {b"Z", b"X", b""}  # states of a task
-
-
-@dataclass(frozen=True)
-class Usage:
-    """What a program and its children use, at one moment."""
-
-    cpu: float = 0
-    memory: int = 0
-    unnamed_files: int = 0  # bytes in files that it holds open, and that are in no folder
-    is_held_up: bool = False  # not asleep: it runs, or waits for a CPU, a disk or its supervisor
-
-
-def measure(descendants: Descendants, memory_limit: int) -> Usage:
-    """Return a program's usage. Memory is counted roughly while it is within the limit."""
-    folders, stats, states = {}, {}, {}
-    for pid, tasks in descendants.processes().items():
-        # That of its newest thread, since a main thread that has ended reports nothing.
-        folder = f"/proc/{tasks[-1].rpartition('/')[2]}"
-        if fields := stat_fields(read(f"{folder}/stat")):
-            folders[pid], stats[pid] = folder, fields
-            states[pid] = {descendants.task(task).state for task in tasks}
-    # A child that borrows its parent's memory, as after vfork, holds the parent in the state D.
-    parents = {pid: int(fields[_PARENT]) for pid, fields in stats.items()}
-    holders = {pid: up for pid, up in parents.items() if b"D" in states.get(up, ())}
-    borrowers = {pid: up for pid, up in holders.items() if stats[pid][_SIZE] == stats[up][_SIZE]}
-    for lender in borrowers.values():
-        states[lender].discard(b"D")
-    seen = set[bytes]().union(*states.values())
-    is_held_up = descendants.are_visible and (bool(seen & _UNRESTING) or seen <= _GONE)
-    memory = sum(int(fields[_RESIDENT]) for fields in stats.values()) * _PAGE_SIZE
-    if memory > memory_limit and len(stats) > 1:
-        owners = [folders[pid] for pid in folders if pid not in borrowers]
-        # Shares grow as processes end in the middle of a count, so take the least of a few.
-        memory = min(sum(map(_share_of_memory, owners)) for _ in range(3))
-    cpu = sum(int(ticks) for fields in stats.values() for ticks in fields[_TIMES])
-    return Usage(cpu / _TICKS_PER_SECOND, memory, _unnamed_files(folders.values()), is_held_up)
+    def measure(self, memory_limit: int) -> Usage:
+        """Return a program's usage. Memory is counted roughly while it is within the limit."""
+        folders, stats, states = {}, {}, {}
+        for pid, tasks in self.processes().items():
+            # That of its newest thread, since a main thread that has ended reports nothing.
+            folder = f"/proc/{tasks[-1].rpartition('/')[2]}"
+            if fields := stat_fields(read(f"{folder}/stat")):
+                folders[pid], stats[pid] = folder, fields
+                states[pid] = {self.task(task).state for task in tasks}
+        # A child that borrows its parent's memory, as after vfork, holds the parent in the state D.
+        parents = {pid: int(fields[_PARENT]) for pid, fields in stats.items()}
+        holders = {pid: up for pid, up in parents.items() if b"D" in states.get(up, ())}
+        borrowers = {
+            pid: up for pid, up in holders.items() if stats[pid][_SIZE] == stats[up][_SIZE]
+        }
+        for lender in borrowers.values():
+            states[lender].discard(b"D")
+        seen = set[bytes]().union(*states.values())
+        is_held_up = self.are_visible and (bool(seen & _UNRESTING) or seen <= _GONE)
+        memory = sum(int(fields[_RESIDENT]) for fields in stats.values()) * _PAGE_SIZE
+        if memory > memory_limit and len(stats) > 1:
+            owners = [folders[pid] for pid in folders if pid not in borrowers]
+            # Shares grow as processes end in the middle of a count, so take the least of a few.
+            memory = min(sum(map(_share_of_memory, owners)) for _ in range(3))
+        cpu = sum(int(ticks) for fields in stats.values() for ticks in fields[_TIMES])
+        return Usage(cpu / _TICKS_PER_SECOND, memory, _unnamed_files(folders.values()), is_held_up)
 
 
 def _share_of_memory(folder: str) -> int:

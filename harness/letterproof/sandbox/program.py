@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 HIDDEN = ".letterproof"  # within the program's temporary folder
 NOTES = "LETTERPROOF_NOTES"  # names that folder, to which a hook adds the file "notes"
-_PRELOAD = "preload.so"
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,6 @@ class Program:
     limits: Limits
     files: Files = field(default_factory=dict)  # its working folder
     environment: Mapping[str, str] = field(default_factory=dict)
-    preload: bytes = field(default=b"", repr=False)  # a library
     unset: tuple[str, ...] = ()  # variables of the user's that it must not inherit
     housekeeping_threads: tuple[bytes, ...] = ()  # by name; they wake on timers, but never print
     waits_for_children: bool = False  # when it ends they get no SIGHUP, and time to finish
@@ -104,22 +102,29 @@ class Program:
         """Return the program with these environment variables too."""
         return replace(self, environment={**self.environment, **variables})
 
+    def hiding(self, files: Files) -> "Program":
+        """Return the program with these hidden files too."""
+        return replace(self, hidden={**self.hidden, **files})
+
     def finding(self, variable: str, name: str, file: File) -> "Program":
         """Return the program with a hidden file that it finds through a search path."""
-        hidden = {**self.hidden, name: file}
-        return replace(self, hidden=hidden, searches=(*self.searches, variable))
+        return replace(self.hiding({name: file}), searches=(*self.searches, variable))
+
+    @property
+    def libraries(self) -> list[str]:
+        """The hidden files that are preloaded."""
+        return [name for name in self.hidden if name.endswith(".so")]
 
     @property
     def temporary_files(self) -> Files:
         """The files that its temporary folder starts with."""
-        files = {**self.hidden, _PRELOAD: File(self.preload)} if self.preload else self.hidden
-        return {f"{HIDDEN}/{name}": file for name, file in files.items()}
+        return {f"{HIDDEN}/{name}": file for name, file in self.hidden.items()}
 
     def variables(self, temporary: str, inherited: Mapping[str, str]) -> dict[str, str]:
         """Return the environment variables that it sets, given where its temporary folder is."""
         firsts = dict.fromkeys(self.searches, f"{temporary}/{HIDDEN}")
-        if self.preload:
-            firsts["LD_PRELOAD"] = f"{temporary}/{HIDDEN}/{_PRELOAD}"
+        if self.libraries:
+            firsts["LD_PRELOAD"] = ":".join(f"{temporary}/{HIDDEN}/{n}" for n in self.libraries)
         variables = dict(self.environment)
         for name, first in firsts.items():
             rest = variables.get(name, inherited.get(name))

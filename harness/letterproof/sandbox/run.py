@@ -25,14 +25,7 @@ from letterproof.model.transcript import Ending
 from letterproof.sandbox import supervisor
 from letterproof.sandbox.folder import Folder, require_room
 from letterproof.sandbox.paths import PYTHON
-from letterproof.sandbox.proc import (
-    Descendants,
-    Usage,
-    measure,
-    out_of_memory_kills,
-    read,
-    stat_fields,
-)
+from letterproof.sandbox.proc import Descendants, Usage, out_of_memory_kills, read, stat_fields
 from letterproof.sandbox.program import Program
 
 # The master and the slave of a terminal whose session a supervisor leads, as a shell would. macOS
@@ -93,8 +86,7 @@ class SupervisorLink:
         self.kills_before = out_of_memory_kills()
         try:
             self.send(settings | {"leads_session": session is not None})
-            # The kernel allows one such trap, and WSL 2 or a container may hold it already.
-            self.lacks_tmpfile = not self.receive() and bool(settings.get("tmpfile_trap"))
+            self.receive()
         except BaseException:
             self.close()
             raise
@@ -206,7 +198,7 @@ class Run:
             return
         elapsed, self._measured_at = min(now - self._measured_at, _LONGEST_GAP), now
         disk = os.statvfs(self._root)  # first, so that all that it has written by then is counted
-        usage = measure(self.descendants, self.limits.memory)
+        usage = self.descendants.measure(self.limits.memory)
         printed, self._printed_by_then = self.printed - self._printed_by_then, self.printed
         if printed < _FULL_TERMINAL:
             self._elapsed += elapsed

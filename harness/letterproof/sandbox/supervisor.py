@@ -40,8 +40,6 @@ OWN_PID = 0x7FEDCBA9  # in a program's filter, stands for its process id
 HANDOVER = "LETTERPROOF_SUPERVISOR"  # the variable from which a warm supervisor goes on
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 _SECCOMP_MODE_FILTER, _CAPABILITY_VERSION = 2, 0x20080522
-_SECCOMP_SET_MODE_FILTER, _NEW_LISTENER = 1, 8
-_NOTIF_RECV, _NOTIF_SEND, _NOTIF_ADDFD = 0xC0502100, 0xC0182101, 0x40182103
 _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF, _PATH_BENEATH, _READ_FILE = 445, 446, 1, 4
 _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _MS_BIND, _MS_REC, _MS_SLAVE = 1 << 12, 1 << 14, 1 << 19
@@ -81,23 +79,6 @@ def set_dumpable(is_dumpable: bool) -> None:
     _require(_libc.prctl(_PR_SET_DUMPABLE, int(is_dumpable), 0, 0, 0))
 
 
-def answer_tmpfile(listener: int, folder: str) -> None:
-    """Complete one trapped call, with a new file in the program's temporary folder."""
-    request = bytearray(80)
-    with suppress(OSError):  # the caller has been interrupted, or has ended
-        fcntl.ioctl(listener, _NOTIF_RECV, request)
-        call = struct.unpack_from("Q", request)[0]
-        path, theirs, error = f"{folder}/{os.urandom(8).hex()}", 0, 0
-        try:
-            with open(path, "x+b", buffering=0) as file:  # not O_TMPFILE, which some disks lack
-                os.unlink(path)
-                message = bytearray(struct.pack("QIIII", call, 0, file.fileno(), 0, 0))
-                theirs = fcntl.ioctl(listener, _NOTIF_ADDFD, message)
-        except OSError as refusal:
-            error = -(refusal.errno or 1)
-        fcntl.ioctl(listener, _NOTIF_SEND, bytearray(struct.pack("QqiI", call, theirs, error, 0)))
-
-
 def _require(answer: int) -> None:
     if answer:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
@@ -107,14 +88,11 @@ class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("code", ctypes.c_char_p))
 
 
-def _program(code: bytes) -> object:
-    return ctypes.byref(_Program(len(code) // 8, code))
-
-
 def _install_filter(code: bytes) -> None:
     """Install a filter. Where the kernel takes none, the trial of the guards shows it."""
     if code:
-        _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, _program(code), 0, 0)
+        program = _Program(len(code) // 8, code)
+        _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0)
 
 
 def _write_if_allowed(path: str, text: str) -> None:
@@ -155,8 +133,8 @@ def receive(channel: socket.socket) -> tuple[Any, list[int]]:
     return marshal.loads(body), descriptors
 
 
-def settle(settings: dict[str, Any]) -> list[int]:
-    """Take on all that programs inherit, and return where trapped `tmpfile` calls arrive."""
+def settle(settings: dict[str, Any]) -> None:
+    """Take on all that programs inherit."""
     os.umask(0o022)
     if settings["leads_session"]:
         fcntl.ioctl(1, termios.TIOCSCTTY, 0)
@@ -170,19 +148,13 @@ def settle(settings: dict[str, Any]) -> list[int]:
         mount_accounts(settings["accounts"])
     if settings["confinement"]:
         confine(*settings["confinement"])
-    if not (trap := settings.get("tmpfile_trap")):
-        return []
-    listener = _libc.syscall(trap[0], _SECCOMP_SET_MODE_FILTER, _NEW_LISTENER, _program(trap[1]))
-    return [listener] if listener >= 0 else []
 
 
 class Supervisor:
     """Runs each program that it is sent, and reports how it ended."""
 
-    def __init__(
-        self, channel: socket.socket, settings: dict[str, Any], tmpfile_calls: list[int]
-    ) -> None:
-        self.channel, self.settings, self.tmpfile_calls = channel, settings, tmpfile_calls
+    def __init__(self, channel: socket.socket, settings: dict[str, Any]) -> None:
+        self.channel, self.settings = channel, settings
         self.child_signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         # Programs inherit ignored and blocked signals, so start from a clean slate.
@@ -195,7 +167,7 @@ class Supervisor:
         self.memory = 0
 
     def serve(self) -> None:
-        send(self.channel, bool(self.tmpfile_calls))  # which also says that we are ready
+        send(self.channel, "ready")
         while True:
             launch, descriptors = receive(self.channel)
             if launch and "hands_over" in launch:
@@ -207,12 +179,11 @@ class Supervisor:
         """Become an interpreter, which goes on as a warm supervisor."""
         os.chdir(self.settings["folder"])
         line = os.dup(self.channel.fileno())
-        for descriptor in (line, *self.tmpfile_calls):
-            os.set_inheritable(descriptor, True)
+        os.set_inheritable(line, True)
         for stream in range(3):  # it chooses its buffering by them
             os.dup2(descriptors[stream], stream)
         environment = self.environment(launch)
-        environment[HANDOVER] = repr((line, self.settings, self.tmpfile_calls))
+        environment[HANDOVER] = repr((line, self.settings))
         os.execve(launch["path"], launch["command"], environment)
 
     def environment(self, launch: dict[str, Any]) -> dict[str, str]:
@@ -311,15 +282,12 @@ class Supervisor:
         """Wait for one event. Return False if the program has to be stopped."""
         if self.cpu > self.settings["cpu"]:
             return False
-        sources = [self.child_signals, self.channel.fileno(), *self.tmpfile_calls]
-        ready = select.select(sources, [], [], seconds)[0]
+        ready = select.select([self.child_signals, self.channel.fileno()], [], [], seconds)[0]
         if self.channel.fileno() in ready:
             receive(self.channel)
             return False
         if self.child_signals in ready:
             os.read(self.child_signals, 4096)
-        elif ready:
-            answer_tmpfile(ready[0], self.settings["environment"]["TMPDIR"])
         return True
 
     def children_remain(self, program: int) -> bool:
@@ -394,7 +362,7 @@ class WarmSupervisor(Supervisor):
         raise Forked
 
 
-def serve_until_forked(descriptor: int, settings: dict[str, Any], tmpfile_calls: list[int]) -> None:
+def serve_until_forked(descriptor: int, settings: dict[str, Any]) -> None:
     """Serve as a warm supervisor. Return only in a program's process, with just its streams."""
     set_dumpable(False)
     nothing = os.open(os.devnull, os.O_RDWR)
@@ -402,7 +370,7 @@ def serve_until_forked(descriptor: int, settings: dict[str, Any], tmpfile_calls:
         os.dup2(nothing, stream)
     channel = socket.socket(fileno=descriptor)
     try:
-        WarmSupervisor(channel, settings, tmpfile_calls).serve()
+        WarmSupervisor(channel, settings).serve()
     except Forked:
         channel.detach()
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
@@ -411,5 +379,5 @@ def serve_until_forked(descriptor: int, settings: dict[str, Any], tmpfile_calls:
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
         line = socket.socket(fileno=0)
-        given = receive(line)[0]
-        Supervisor(line, given, settle(given)).serve()
+        settle(given := receive(line)[0])
+        Supervisor(line, given).serve()

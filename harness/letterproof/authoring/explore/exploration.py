@@ -42,12 +42,12 @@ from letterproof.authoring.explore.walk import (
     fault_in,
     refusing_the_unrecordable,
 )
-from letterproof.authoring.init import schema_line
 from letterproof.authoring.recorder import (
     LineTypist,
     Recorder,
     ScreenPlay,
     require_fair,
+    schema_line,
     watch_on_screen,
 )
 from letterproof.channels.base import Unrecordable

@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -30,7 +29,6 @@ IN_THE_WAY = (
     "-s", "-static", "-static-pie", "-flto*", "-fsanitize*", "-fno-sanitize*", "-Werror*",
     "-pedantic-errors",
 )  # fmt: skip
-LIBRARY = ("-shared", "-Wl,--no-as-needed", "-ldl")  # the options for one that is preloaded
 _NO_OBJECT = ("-E", "-M", "-MM", "-fsyntax-only")
 
 
@@ -89,14 +87,15 @@ def can_preload() -> bool:
     return sys.platform == "linux" and bool(_compiler())
 
 
-def preloaded(program: Program) -> Program:
-    """Return the program with preloaded/determinism.c. Raise HarnessError if that fails."""
+def preloaded(program: Program, name: str) -> Program:
+    """Return the program with a library of preloaded/. Raise HarnessError if that fails."""
     if not can_preload():
         remedy = "Install gcc." if sys.platform == "linux" else "Remove them from assignment.yaml."
         raise HarnessError(
             '"seed", "clock" and "sleep" need Linux and a C compiler for this program', remedy
         )
-    return replace(program, preload=compiled("preloaded/determinism.c", "-s", *LIBRARY).content)
+    library = compiled(f"preloaded/{name}.c", "-s", "-shared", "-Wl,--no-as-needed", "-ldl")
+    return program.hiding({f"{name}.so": library})
 
 
 @cache

@@ -40,15 +40,15 @@ from letterproof.model.files import BINARY_MARKS, MB, File, Files
 from letterproof.model.results import Build
 from letterproof.model.text import decode, encode
 from letterproof.sandbox.host import Host
-from letterproof.sandbox.program import HIDDEN, Program
+from letterproof.sandbox.program import Program
 
 _MOST_SOURCES = 40
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
+_LINKS_TO_TMPFILE = re.compile(rb"(?s)\A.{0,4096}/ld-.*\0tmpfile(64)?\0")
 _NOT_PROGRAMS = {"o", "obj", "so", "dylib"}
 _VOID_MAIN = re.compile(rb"\bvoid(\s+main\s*\()")
 _BEFORE_C99 = ("-ansi", "-std=c89", "-std=c90", "-std=gnu89", "-std=gnu90", "-std=iso9899:1990")
 
-_FILLER = "filler.so"
 _OLD_CLANG = "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang"
 # gcc sees little with no optimiser, and with this pass it takes an unset value for any other.
 _GCC_WARNINGS = ("-O1", "-fno-tree-ccp", "-Wuninitialized", "-Wmaybe-uninitialized")
@@ -308,14 +308,16 @@ class C(Language):
         return (f"./{choose(programs, (), 'name it main, or build only that one').file}",)
 
     def launch(self, program: Program) -> Program:
-        binaries = (file.content for file in program.files.values() if file.executable)
+        binaries = [file.content for file in program.files.values() if file.executable]
+        if any(map(_LINKS_TO_TMPFILE.search, binaries)) and builds.can_preload():
+            program = builds.preloaded(program, "tmpfile")
         if any(re.search(rb"__[almt]san_init\0", binary) for binary in binaries):
             limits = replace(program.limits, sanitized=True)
             return replace(program, limits=limits).with_variables(_SANITIZER_OPTIONS)
         return program
 
     def with_determinism(self, program: Program, determinism: Determinism) -> Program:
-        return builds.preloaded(program)
+        return builds.preloaded(program, "determinism")
 
     def asks_for_leak_check(self, assignment: Assignment) -> bool:
         provided = assignment.provide
@@ -380,11 +382,9 @@ class C(Language):
             zeros = filled("zero") or filled("zero", _OLD_CLANG)
             garbage = zeros and filled("pattern")
         elif builds.can_preload():
-            filler = {_FILLER: builds.compiled("probes/stack_filler.c", *builds.LIBRARY)}
             # A function's first call would leave the linker's own values on the stack.
-            variables = {"LD_PRELOAD": f"../tmp/{HIDDEN}/{_FILLER}", "LD_BIND_NOW": "1"}
-            program = replace(program, hidden={**program.hidden, **filler})
-            zeros = garbage = program.with_variables(variables)
+            bound = program.with_variables({"LD_BIND_NOW": "1"})
+            zeros = garbage = builds.preloaded(bound, "stack_filler")
         return (_on_heap(zeros, 0), _on_heap(garbage, 0xFE)) if zeros and garbage else None
 
     def unset_reads(self, subject: Subject, *, rebuilds: bool) -> list[Finding]:

@@ -29,8 +29,7 @@ def with_agent(program: Program, name: str = "agent") -> Program:
     java, *words = program.command
     # -javaagent does the same, but turns off part of the JVM's quick start.
     command = (java, f"-agentlib:instrument=../tmp/{HIDDEN}/{name}.jar", *words)
-    hidden = {**program.hidden, f"{name}.jar": _agent(java, name)}
-    return replace(program, command=command, hidden=hidden)
+    return replace(program, command=command).hiding({f"{name}.jar": _agent(java, name)})
 
 
 @cache
@@ -120,7 +119,7 @@ class OneJvm(Resident):
 
     def suits(self, program: Program) -> bool:
         java, *words = program.command
-        if "-cp" not in words[:-2] or os.path.basename(java) != "java" or program.preload:
+        if "-cp" not in words[:-2] or os.path.basename(java) != "java" or program.libraries:
             return False
         options, (folder, main) = _options(program), words[words.index("-cp") + 1 :][:2]
         classes = tuple(item for item in program.files.items() if item[0].endswith(".class"))

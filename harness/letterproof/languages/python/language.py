@@ -136,7 +136,6 @@ class HaltedInSite(Forking):
             and not script.startswith("-")
             # The working folder is its home, where ~/.local or .python-version would count.
             and not any(name.startswith((".local", ".py")) for name in program.files)
-            and not program.preload
             and not {"PYTHONPATH", "LD_PRELOAD"} & program.environment.keys()
             and all(n == "sitecustomize.py" or f.executable for n, f in program.hidden.items())
             and is_safe_to_fork(code)
@@ -227,7 +226,7 @@ class PythonDriver(Driver):
         }
         python = program.command[0] if INTERPRETER.search(program.command[0]) else "python3"
         command = python, f"../tmp/{HIDDEN}/calls/driver.py"
-        return replace(program, command=command, hidden={**program.hidden, **hidden})
+        return replace(program, command=command).hiding(hidden)
 
 
 class Python(Language):
@@ -290,15 +289,14 @@ class Python(Language):
     def launch(self, program: Program) -> Program:
         code = (f.content for name, f in program.files.items() if name.endswith(FACTS.suffixes))
         if any(map(_STARTS_WORKERS.search, code)):
-            hidden = {**program.hidden, "forking/multiprocessing.py": File(_FORKING)}
-            path = {"PYTHONPATH": f"../tmp/{HIDDEN}/forking"}
-            program = replace(program, hidden=hidden).with_variables(path)
+            program = program.hiding({"forking/multiprocessing.py": File(_FORKING)})
+            program = program.with_variables({"PYTHONPATH": f"../tmp/{HIDDEN}/forking"})
         return C.launch(program)  # the interpreter is a C program
 
     def with_determinism(self, program: Program, determinism: Determinism) -> Program:
         """Return the program with determinism_hook.py, which needs no compiler."""
         if determinism.clock is not None and can_preload():
-            program = preloaded(program)  # for the time in sqlite3, and in commands that it runs
+            program = preloaded(program, "determinism")  # for sqlite3, and commands that it runs
         hook = our_file("python/determinism_hook.py")
         return program.finding("PYTHONPATH", "sitecustomize.py", hook)
 
