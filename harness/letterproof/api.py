@@ -7,7 +7,6 @@ from typing import Any
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.results import CaseResult, Result
 from letterproof.reports.document import as_text
-from letterproof.reports.report import ReportOptions
 from letterproof.reports.report import report as report_lines
 from letterproof.reports.serialize import result_object
 from letterproof.submission import checking
@@ -39,7 +38,7 @@ def check(
 
 def report(result: Result) -> str:
     """Return the text that `letterproof check` prints, without colour."""
-    return as_text(report_lines(result, ReportOptions()))
+    return as_text(report_lines(result))
 
 
 def as_json(result: Result) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from letterproof.channels.play import play
 from letterproof.model.assignment import Limits
 from letterproof.model.files import File
 from letterproof.model.transcript import Script
-from letterproof.runner.cases import run_case
+from letterproof.runner.cases import play_case
 from letterproof.runner.runner import Runner
 from letterproof.runner.transcribing import transcribe
 from letterproof.sandbox.host import Host
@@ -334,8 +334,8 @@ def test_whatever_is_recorded_replays_as_a_pass(host, opening, typed):
     saved = file_yaml([transcribe("", script, play(host, printing(opening), script), Limits())])
     tidied = b"".join(line.rstrip() + b"\r\n" for line in saved.splitlines())
     [case] = load_suite(write("case.yaml", tidied)).transcripts
-    assert run_case(Runner(host), printing(opening), case).verdict == "pass"
-    assert run_case(Runner(host), printing(opening + b"\n"), case).verdict == "wrong-output"
+    assert play_case(Runner(host), printing(opening), case).case.verdict == "pass"
+    assert play_case(Runner(host), printing(opening + b"\n"), case).case.verdict == "wrong-output"
 
 
 def test_live_recording_with_backspace_and_end_of_input():

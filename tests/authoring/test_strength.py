@@ -1,6 +1,7 @@
 """`strength`: which mutants are made, and how they are counted."""
 
 import json
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -154,9 +155,12 @@ def test_a_harness_error_is_retried_alone_and_is_never_a_catch(monkeypatch):
 
     def broken(jobs, alone):
         rounds.append(alone)
-        return [(key, Checked(unscored(suite.assignment, "the disk is full"))) for key, _ in jobs]
+        (failed := Future()).set_result(Checked(unscored(suite.assignment, "the disk is full")))
+        return [(key, failed) for key, _ in jobs]
 
-    monkeypatch.setattr(measuring, "check_all", lambda _, __, jobs, ___: confirmed(broken, jobs))
+    monkeypatch.setattr(
+        measuring, "check_all", lambda suite, _, jobs, __: confirmed(suite, broken, jobs)
+    )
     suite, source = load_suite(suite_of(THIRTY)), write("age.py", ADULT)
     result = strength_object(measuring.measure(suite, source, lambda *_: None, jobs=2))
     assert (rounds, result["caught"], result["mutants"]) == ([False, True], 0, 0)

@@ -6,11 +6,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from deadlines import GAME, at
-from letterproof.courses.adjustments import TEMPLATE, read_adjustments
+from letterproof.courses.adjustments import read_adjustments
 from letterproof.courses.sheets import read_sheet
 from letterproof.model.assignment import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
-from letterproof.model.files import text_of
 from letterproof.model.ledger import Adjustment
 from letterproof.model.roster import Handin, Roster
 from support import write
@@ -22,7 +21,7 @@ STUDENTS = (
     Handin("Sam Lee", "20", "sam-2"),
     Handin("=1+1", "", "1_1"),
 )
-HEADER = TEMPLATE.decode()
+HEADER = "student,extension,score,points,note\n"
 
 
 def read(content, assignment=GAME):
@@ -68,8 +67,7 @@ def test_an_unknown_late_policy_is_refused():
 
 
 def test_the_template_adjusts_nobody():
-    assert TEMPLATE == b"student,extension,score,points,note\n"
-    assert read(TEMPLATE) == {}
+    assert read(HEADER) == {}
 
 
 CLEAN = f'{HEADER}alice,2 days,,-2.5,"Late, ""again"""\nJosé Ruiz,,45,,\n'
@@ -104,9 +102,6 @@ def test_a_sheet_means_the_same_however_it_was_saved(form):
 def test_a_sheet_keeps_enough_to_be_saved_again(form):
     sheet = read_sheet(write("sheet.csv", SAVED_AS[form]), lambda row: "student" in row, "")
     assert sheet.filled(0, {}) == SAVED_AS[form]
-    line_end = {"bom and crlf": "\r\n", "cr": "\r"}.get(form, "\n")
-    added = text_of(sheet.extended([], [["zed"]]), "replace")
-    assert added.rpartition("zed")[2].lstrip(sheet.delimiter) == line_end
 
 
 @pytest.mark.parametrize(

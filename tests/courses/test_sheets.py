@@ -27,11 +27,6 @@ def sheet_of(content):
     return read_sheet(write("sheet.csv", content), lambda row: "x" in row, "x")
 
 
-def test_new_rows_and_columns_take_the_sheets_own_form():
-    sheet = sheet_of(b"Title\r\nx;y\r\n1;2")
-    assert sheet.extended(["a;b"], [["3"]]) == b'Title\r\nx;y;"a;b"\r\n1;2\r\n3;;\r\n'
-
-
 def test_a_number_that_could_be_thousands_is_refused():
     sheet = sheet_of(b"x;y\n")
     assert sheet.number("\N{MINUS SIGN}2,5") == -2.5

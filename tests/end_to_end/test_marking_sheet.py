@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from letterproof.courses.adjustments import TEMPLATE, list_the_class, read_adjustments
+from letterproof.courses.adjustments import blank_sheet, read_adjustments
 from letterproof.model.assignment import Assignment, ManualItem
 from letterproof.model.errors import InputError
 from letterproof.model.files import replacing
@@ -34,12 +34,6 @@ def read(*contents, roster=CLASS, assignment=LAB):
     encoded = (text.encode() if isinstance(text, str) else text for text in contents)
     paths = [write(f"{number}.csv", content) for number, content in enumerate(encoded, 1)]
     return read_adjustments(paths, roster, assignment)
-
-
-def prepared(*contents, roster=CLASS, assignment=LAB):
-    sheets = read(*contents, roster=roster, assignment=assignment).sheets
-    warnings = list_the_class(sheets, roster, assignment)
-    return Path("1.csv").read_bytes(), warnings
 
 
 def test_rows_and_sheets_combine():
@@ -80,48 +74,26 @@ def test_an_extra_column_gets_a_warning(heading):
 
 def test_a_manual_item_cannot_take_one_of_our_columns():
     with pytest.raises(InputError, match="another name"):
-        read(TEMPLATE, assignment=replace(LAB, manual=(ManualItem("Note", 1),)))
+        read("student\n", assignment=replace(LAB, manual=(ManualItem("Note", 1),)))
 
 
 def test_a_new_sheet_lists_the_class():
-    content, warnings = prepared(TEMPLATE)
-    assert content.decode().splitlines() == [
+    content = blank_sheet(CLASS, LAB)
+    assert content.decode("utf-8-sig").splitlines() == [
         'student,extension,score,points,note,Style,"A, B"',
         *(f"{name},,,,,," for name in ("José", "19", "'020", "'=1+1")),
     ]
-    assert prepared(content) == (content, warnings) == (content, [])
+    assert read(content).by_student == {}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_sheet_gains_what_it_lacks_and_keeps_what_was_typed(encoding):
-    sheet = 'Lab 1\r\nnote; Student;style{}\r\n"two\nlines" ;josé ;4,50\r\n;;\r\n;sam-2{}'
-    content, _ = prepared(sheet.format("", "").encode(encoding))
-    assert content == sheet.format(';"A, B"', "\r\n;19;;\r\n;'=1+1;;\r\n").encode(encoding)
-
-
-def test_what_another_sheet_has_is_not_added():
-    content, _ = prepared("student,Style\n18\n", 'student,"A, B"\n19\n020\n')
-    assert content == b"student,Style\n18\n'=1+1,\n"
-
-
-def test_with_no_manual_items_a_sheet_is_untouched():
-    assert prepared(TEMPLATE, assignment=replace(LAB, manual=())) == (TEMPLATE, [])
-
-
-def test_a_sheet_that_cannot_safely_be_extended_is_left_alone():
-    old = "student,note\n,\n# é\n".encode("cp1252")
-    content, [warning] = prepared(old, roster=Roster("plain", (Handin("李", key="李"),)))
-    assert content == old and "encoding" in warning
-    sheets = read(TEMPLATE).sheets
-    write("1.csv", b"student,score\n18,1\n")
-    assert "just been changed" in list_the_class(sheets, CLASS, LAB)[0]
-    assert Path("1.csv").read_bytes() == b"student,score\n18,1\n"
+def test_with_no_manual_items_a_new_sheet_has_only_its_header():
+    assert blank_sheet(CLASS, replace(LAB, manual=())) == b"student,extension,score,points,note\n"
 
 
 @given(st.lists(st.text("aA0 ,;\"'=\n\t\u200bé", min_size=1, max_size=4), max_size=4))
 def test_every_listed_student_is_read_back_as_themselves(names):
     roster = Roster("plain", tuple(Handin(n, key=f"key{i}") for i, n in enumerate(names)))
-    header, *rows = prepared(b"student\n", roster=roster)[0].decode().splitlines()
+    header, *rows = blank_sheet(roster, LAB).decode("utf-8-sig").splitlines()
     marked = [header, *(f"{row[:-1]}{mark}," for mark, row in enumerate(rows))]
     found = read("\n".join(marked), roster=roster).by_student
     assert {k: a.marks["Style"] for k, a in found.items()} == {

@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 
 from building import GAME_C, NO_GLOBALS, NO_WARNINGS, OTHER_C, Work, as_files, forbid
-from letterproof.languages.crashes import CrashFinder
+from letterproof.explain.rerun import Failure, crash_site
 from letterproof.languages.file_kinds import UnclearSubmission
 from letterproof.languages.preparing import first_error, prepare, rebuild
 from letterproof.languages.rules import check_rules
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import File
+from letterproof.model.results import CaseResult, Verdict
 from letterproof.model.transcript import Step, Transcript
 from letterproof.sandbox.host import Host
 from letterproof.submission.intake import arrange
@@ -80,7 +81,9 @@ def test_a_project_gets_rules_and_a_crash_site(host, kind):
         assert check_rules(other, work.assignment, work.submission, stored)[0].message == shared
         crashing = rebuild(Subject(other, work.assignment, stored), edited=edited)
         case = Transcript("crash", (Step(None, b""),))
-        hint = CrashFinder(Subject(other, work.assignment, crashing)).hint(case.script, "SIGSEGV")
+        crash = CaseResult("crash", "", Verdict.CRASH, signal="SIGSEGV")
+        subject = Subject(other, work.assignment, crashing)
+        hint = crash_site(Failure(subject, crashing.program, case, crash))
     assert hint.text == "It crashed at line 4 of lib/dice.c, where it uses a NULL pointer."
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from letterproof.model.files import File, Submission
 from letterproof.model.transcript import Ending
-from letterproof.runner.cases import run_case
+from letterproof.runner.cases import play_case
 from letterproof.runner.printing import printing_at
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
@@ -22,6 +22,6 @@ def test_it_is_the_line_that_printed_it_or_else_the_last_text_before(expected, l
     with Host() as host:
         runner = Runner(host)
         prepared = runner.prepare(suite.assignment, submission)
-        case = run_case(runner, prepared.program, transcript)
+        case = play_case(runner, prepared.program, transcript).case
         printing = printing_at(runner, suite.assignment, prepared, transcript, case)
     assert (printing.printed.line, printing.ending) == (line, ending)

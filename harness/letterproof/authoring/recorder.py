@@ -78,7 +78,7 @@ from letterproof.model.transcript import (
     presses_sent_as,
     presses_written_as,
 )
-from letterproof.runner.cases import run_case
+from letterproof.runner.cases import play_case
 from letterproof.runner.transcribing import foreign_line, printed_error, transcribe
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.isolation import USER_NAME
@@ -342,7 +342,7 @@ def require_fair(own: OwnProgram, case: Transcript) -> None:
         )
     for moved, problem in _other_surroundings(own, case):
         trials = [(moved, True), (own.program, False)] * 2  # twice, in case it rolls dice
-        if all(run_case(own.runner, each, case).failed == fails for each, fails in trials):
+        if all(play_case(own.runner, each, case).case.failed == fails for each, fails in trials):
             raise Unrecordable(problem)
 
 
@@ -619,8 +619,12 @@ def record_case(
     if not options.expect_error:
         require_fair(own, case)
     write_whole(options.path, schema_line(options.path) + file_yaml([case]))
-    replay = run_case(own.runner, own.program, read_transcripts(options.path, str(options.path))[0])
-    return case, with_hints(replay), [*warnings, *recorder.warnings()]
+    [written] = read_transcripts(options.path, str(options.path))
+    return (
+        case,
+        with_hints(play_case(own.runner, own.program, written).case),
+        [*warnings, *recorder.warnings()],
+    )
 
 
 def _as_typed(own: OwnProgram, options: RecordOptions, script: Script, is_live: bool) -> Script:

@@ -12,19 +12,18 @@ from letterproof.languages.instrument import Edit, edits, instrumenter_for
 from letterproof.languages.language import language_of, language_of_file
 from letterproof.languages.subject import Prepared, Subject
 from letterproof.model.assignment import Forgivable, Suite
-from letterproof.model.errors import HarnessError, InputError
+from letterproof.model.errors import InputError
 from letterproof.model.files import File, Submission, shown
 from letterproof.model.results import Outcome, Result
 from letterproof.model.text import counted, decode, escape_controls, spell_raw_bytes
-from letterproof.reports.document import Line, as_text, prose
-from letterproof.reports.report import ReportOptions, report
+from letterproof.reports.document import Line, prose
 from letterproof.runner.cases import require_one_program
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import SandboxSpec, choose
 from letterproof.submission.checking import Job, check_all, check_submission
 from letterproof.submission.intake import load_submission
 from letterproof.submission.own_program import view_for
-from letterproof.submission.preflight import graded_cases
+from letterproof.submission.preflight import graded_cases, require_pass
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def measure(
     with sandbox_spec.open() as host:
         subject = Subject(host, suite.assignment, Prepared(None, run_command=suite.assignment.run))
         mutants = _all_mutants(subject, source, solution)
-        _require_pass(Runner(host), suite, source, solution)
+        require_pass(check_submission(Runner(host), suite, solution), suite, "solution")
         # In a language with no build, a syntax error would pass for a catch.
         valid = [each for each in mutants if _is_valid(subject, each.file, each.content)]
     results: dict[int, Result] = {}
@@ -151,19 +150,6 @@ def _graded_cases_only(suite: Suite) -> Suite:
 def _is_valid(subject: Subject, name: str, content: bytes) -> bool:
     language = language_of_file(name)
     return not language or bool(language.valid_among(subject, {name: File(content)}))
-
-
-def _require_pass(runner: Runner, suite: Suite, source: Path, solution: Submission) -> None:
-    result = check_submission(runner, suite, solution)
-    if result.passed_all:
-        return
-    details = as_text(report(result, ReportOptions(folder=suite.label)))
-    if result.verdict is Outcome.ERROR:
-        raise HarnessError(f"{shown(source)} could not be checked", details)
-    raise InputError(
-        f"{shown(source)} fails the suite, so every mutant of it would too",
-        details + "Mend the solution or the suite.",
-    )
 
 
 def strength_report(strength: Strength, width: int) -> list[Line]:

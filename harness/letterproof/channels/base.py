@@ -8,6 +8,7 @@ from typing import Generic, TypeVar, cast
 
 from letterproof.channels.cells import Cell, Look
 from letterproof.model.assignment import Forgivable, Leniency, Limits
+from letterproof.model.errors import InputError
 from letterproof.model.results import Cause, Turn, Verdict
 from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import (
@@ -71,7 +72,7 @@ class User:
         return self.expect(index, reply) in (Match.WRONG, Match.PARTIAL) and not self.plays_on
 
 
-class Unrecordable(Exception):
+class Unrecordable(InputError):
     """A play met a crash or a limit, which is never written down as expected."""
 
 

@@ -215,8 +215,7 @@ class ClassCheck:
                 share = share_of(job.submission, part.assignment) if name else job.submission
                 with suppress(NotStored, UnclearSubmission):
                     if program := runner.prepare(part.assignment, share).program:
-                        plays = play_cases(runner, program, part, is_reference=False)
-                        yield part, compared(part, plays, name)
+                        yield part, compared(part, play_cases(runner, program, part), name)
 
     def about_builds(self) -> Iterator[str]:
         """Warn of each program that nobody's submission builds."""

@@ -157,7 +157,8 @@ def _late_item(
     score = 0 if is_all else max(0, exact(result.score - rounded(penalty)))
     if lost := rounded(result.score - score):
         brief += f" (-{lost})"
-        note += f" It cost {_points(lost)}; on time, the score would be {rounded(result.score)}."
+        cost = counted(lost, "point")
+        note += f" It cost {cost}; on time, the score would be {rounded(result.score)}."
     return Item(ItemKind.LATE, "Late", exact(score - result.score), note=note, brief=brief)
 
 
@@ -167,16 +168,13 @@ def _score_item(result: Result, score: float) -> Item:
 
 
 def _points_item(result: Result, change: float) -> Item:
-    note = f"The instructor {'added' if change > 0 else 'took off'} {_points(abs(change))}"
+    verb = "added" if change > 0 else "took off"
+    note = f"The instructor {verb} {counted(abs(change), 'point')}"
     if result.score is None:
         note += ", which will count once there is a score."
         return Item(ItemKind.ADJUSTMENT, "Adjustment", note=note)
     points, brief = exact(max(change, -result.score)), f"adjusted by {change:+}"
     return Item(ItemKind.ADJUSTMENT, "Adjustment", points, note=f"{note}.", brief=brief)
-
-
-def _points(number: float) -> str:
-    return f"{number} point{'' if number == 1 else 's'}"
 
 
 def _spelled(moment: datetime, deadline: datetime) -> str:

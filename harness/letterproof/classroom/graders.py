@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from letterproof.executor import all_cores, as_finished
+from letterproof.languages import TRIALS
 from letterproof.languages.preparing import tool_version
 from letterproof.model.assignment import Suite
 from letterproof.model.digest import digest
@@ -19,14 +20,7 @@ from letterproof.sandbox.choice import SandboxSpec, choose
 from letterproof.sandbox.paths import machine_fingerprint
 from letterproof.store import harness_digest
 from letterproof.submission import preflight
-from letterproof.submission.checking import (
-    Checked,
-    Job,
-    check_all,
-    check_job,
-    checked_by,
-    confirmed,
-)
+from letterproof.submission.checking import Checked, Job, check_all, check_job, confirmed
 from letterproof.submission.own_program import named_tools, view_for
 
 
@@ -62,7 +56,7 @@ class ThisMachine:
         # A digest of its tools and libraries.
         self.installed = machine_fingerprint(view, named_tools(plan.suite.assignment))
         tools = [word for part in plan.suite.assignment.programs for word in part.build[:1]]
-        tools += [preflight.TOOL_OF[language] for language in plan.languages]
+        tools += [TRIALS[language].tool for language in plan.languages]
         with self.sandbox_spec.open() as host:
             versions = tuple(tool_version(host, tool) for tool in tools)
         portable = bool(os.environ.get("LETTERPROOF_PORTABLE"))
@@ -138,15 +132,13 @@ class DaskCluster:
         def submit(job: Job) -> Future[Checked]:
             return executor.submit(_check, shared, pickle.dumps(job))
 
-        def at_once() -> int:
+        def at_once(alone: bool) -> int:
             threads = sum(self._client.nthreads().values())  # workers may come and go
-            return _JOBS_FOR_A_THREAD * max(threads, 1)
+            return 1 if alone else _JOBS_FOR_A_THREAD * max(threads, 1)
 
-        def check(jobs: Iterable[tuple[str, Job]], alone: bool) -> Iterator[tuple[str, Checked]]:
-            for key, future in as_finished(submit, jobs, (lambda: 1) if alone else at_once):
-                yield key, checked_by(future, suite)
-
-        return confirmed(check, jobs)
+        return confirmed(
+            suite, lambda some, alone: as_finished(submit, some, partial(at_once, alone)), jobs
+        )
 
 
 Graders = ThisMachine | DaskCluster

@@ -20,19 +20,18 @@ from letterproof.classroom.resubmissions import (
 from letterproof.classroom.state import (
     SNAPSHOT,
     WRITTEN,
-    Ledger,
     Request,
     Snapshot,
+    Standing,
     Work,
     Written,
     last_request,
-    ledger,
     read_settings,
     store_of,
     to_repeat,
     update_settings,
 )
-from letterproof.courses.adjustments import TEMPLATE, StudentNames, list_the_class, read_adjustments
+from letterproof.courses.adjustments import StudentNames, blank_sheet, read_adjustments
 from letterproof.courses.gradebook import Filled, Remark, fill
 from letterproof.courses.systems import canvas, system_named
 from letterproof.languages.rules import misspelt_bans
@@ -65,7 +64,7 @@ def _about_set_up(course: Course, profile: Profile) -> Iterator[str]:
             yield "There is a due date, but no times. Add --file-times to use the files' own."
     usual = request.out / outputs.ADJUSTMENTS
     is_unread = usual.is_file() and not any(map(usual.samefile, course.sheets))
-    if is_unread and usual.read_bytes() != TEMPLATE:
+    if is_unread and usual.read_bytes() != blank_sheet(roster, assignment):
         yield f"{shown(usual)} is not read. Name it too with --adjustments, or delete it."
     if profile.sandbox == "none":
         yield "Submissions ran with no sandbox, so they could read the answers."
@@ -73,22 +72,14 @@ def _about_set_up(course: Course, profile: Profile) -> Iterator[str]:
         yield f"Guards that do not hold here: {', '.join(missing)}."
 
 
-@dataclass(frozen=True)
-class Move:
-    """A change in a student's verdict or score since the last run."""
-
-    before: Ledger | None  # None if the student was not in the class
-    now: Ledger | None
-
-
-def _moves(out: Path, grades: Iterable[Grade]) -> Iterator[Move]:
-    """Record the grades, and yield a move for each verdict or score that has changed."""
-    now = {g.key: ledger(g.student, g.result.verdict.value, g.result.score) for g in grades}
+def _moves(out: Path, grades: Iterable[Grade]) -> Iterator[str]:
+    """Record the grades, and describe each verdict or score that has changed."""
+    now = {g.key: Standing(g.student, g.result.verdict.value, g.result.score) for g in grades}
     before = update_settings(out, grades=now).grades
-    for key in {**now, **before} if before else ():
-        old, new = before.get(key), now.get(key)
-        if not old or not new or (old["verdict"], old["score"]) != (new["verdict"], new["score"]):
-            yield Move(old, new)
+    for key, each in {**before, **now}.items() if before else ():
+        old, new = (str(side.get(key, "not in the class")) for side in (before, now))
+        if old != new:
+            yield f"{each.student}: {old} -> {new}"
 
 
 @dataclass(frozen=True)
@@ -99,7 +90,7 @@ class Summary:
     sandbox: str
     checked: int  # the rest were unchanged
     rows: Sequence[Row]
-    moved: Sequence[Move]
+    moved: Sequence[str]
     warnings: Sequence[str]
     gradebook: Filled | None
     not_in_feedback_zip: Sequence[str] | None  # None where there is no such zip
@@ -161,9 +152,8 @@ def _graded(course: Course, graders: Graders, progress: Progress | None) -> Summ
     kept = to_repeat(request, is_built_in=course.suite.built_in)
     update_settings(out, request=kept, overruled=course.overruled, gradebook_marks_late=marks_late)
     if not request.adjustments and not course.sheets[0].exists():
-        write_whole(course.sheets[0], TEMPLATE)
+        write_whole(course.sheets[0], blank_sheet(roster, assignment))
     adjustments = read_adjustments(course.sheets, roster, assignment)
-    unlisted = list_the_class(adjustments.sheets, roster, assignment)
     in_sheets = adjustments.by_student
     _confirm_and_clear(course, in_sheets)
     run, decisions = _checked(course, in_sheets, graders, progress)
@@ -177,7 +167,6 @@ def _graded(course: Course, graders: Graders, progress: Progress | None) -> Summ
         *_about_set_up(course, graders.profile),
         *course.warnings,
         *adjustments.warnings,
-        *unlisted,
         *dict.fromkeys(run.warnings),
     ]
     # A contradiction must stop the run before it replaces any file.

@@ -8,10 +8,10 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from letterproof.courses.gradebook import Filled
 from letterproof.model.assignment import Assignment, LatePolicy, parse_late_policy, parse_moment
@@ -57,12 +57,16 @@ class Request:
     forget: bool = False
 
 
-class Ledger(TypedDict):
+@dataclass(frozen=True)
+class Standing:
     """As much of a student's grade as is compared between two runs."""
 
     student: str
     verdict: str
     score: float | None
+
+    def __str__(self) -> str:
+        return "error" if self.score is None else f"{self.score:g} ({self.verdict})"
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class Settings:
     overruled: Overruled = field(default_factory=dict)
     request: Mapping[str, Any] = field(default_factory=dict)  # the last run's, with whole paths
     gradebook_marks_late: bool = False
-    grades: Mapping[str, Ledger] = field(default_factory=dict)  # of the last run, by student
+    grades: Mapping[str, Standing] = field(default_factory=dict)  # of the last run, by student
     in_gradebook: Mapping[str, Sequence[float]] = field(default_factory=dict)  # see Filled.known
 
 
@@ -83,7 +87,7 @@ def read_settings(out: Path) -> Settings:
         kept = json.loads(path.read_bytes()) if path.is_file() else _loose_settings(out)
         kept["overruled"] = {name: (str(a), str(b)) for name, (a, b) in kept["overruled"].items()}
         _request(**kept.get("request", {}))
-        kept["grades"] = {key: ledger(**each) for key, each in kept.get("grades", {}).items()}
+        kept["grades"] = {key: _standing(**each) for key, each in kept.get("grades", {}).items()}
         cells = kept.get("in_gradebook", {}).items()
         return Settings(**kept | {"in_gradebook": {at: [*map(float, each)] for at, each in cells}})
     except (ValueError, TypeError, KeyError, AttributeError):
@@ -102,9 +106,9 @@ def _request(
     return Request(os.fspath(suite), Path(source), Path(out), adjustments=sheets, **options)
 
 
-def ledger(student: str, verdict: str, score: Any, **_: object) -> Ledger:
-    """Make a ledger. Earlier releases kept more fields, which are passed over."""
-    return Ledger(student=student, verdict=verdict, score=None if score is None else float(score))
+def _standing(student: str, verdict: str, score: Any, **_: object) -> Standing:
+    """Earlier releases kept more fields, which are passed over."""
+    return Standing(student, verdict, None if score is None else float(score))
 
 
 def _loose_settings(out: Path) -> dict[str, Any]:
@@ -128,7 +132,7 @@ def update_settings(out: Path, **changes: Any) -> Settings:
     before = Settings()
     with suppress(InputError):  # only --forget gets this far with a damaged record
         before = read_settings(out)
-    record = json.dumps(vars(before) | changes, default=os.path.abspath)  # for each Path
+    record = json.dumps(asdict(replace(before, **changes)), default=os.path.abspath)  # of each Path
     write_whole(out / _SETTINGS, record.encode())
     return before
 

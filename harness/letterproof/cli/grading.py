@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 from letterproof.classroom import outputs
-from letterproof.classroom.grading import Move, Summary, grade_class
-from letterproof.classroom.state import Ledger, Request
+from letterproof.classroom.grading import Summary, grade_class
+from letterproof.classroom.state import Request
 from letterproof.cli import console
 from letterproof.cli.console import nonempty
 from letterproof.courses.systems import LAYOUTS
@@ -160,7 +160,7 @@ def _topics(summary: Summary) -> _Topics:
         "Only slips away from full marks": [
             f"{row.grade.student}: {counted(row.slips, 'slip')}" for row in rows if row.slips
         ],
-        "Moved since the last run": [_moved(move) for move in summary.moved],
+        "Moved since the last run": summary.moved,
         "Files that belong to no student": summary.roster.unplaced,
         "Not in the feedback zip, for want of a source file": summary.not_in_feedback_zip or (),
     }
@@ -171,16 +171,6 @@ def _topics(summary: Summary) -> _Topics:
         if filled.converted:
             topics["The gradebook's copy is saved with commas, which the upload needs."] = ()
     return topics
-
-
-def _moved(move: Move) -> str:
-    def shown(ledger: Ledger | None) -> str:
-        if not ledger:
-            return "not in the class"
-        return "error" if ledger["score"] is None else f"{ledger['score']:g} ({ledger['verdict']})"
-
-    student = next(side["student"] for side in (move.now, move.before) if side)
-    return f"{student}: {shown(move.before)} -> {shown(move.now)}"
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """The sheets in which staff give extensions, mark manual items and change scores."""
 
-import os
+import csv
+import io
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +14,6 @@ from typing import Any
 from letterproof.courses.sheets import Row, Sheet, as_heading, parse_extension, read_sheet, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
-from letterproof.model.files import shown, write_whole
 from letterproof.model.ledger import Adjustment
 from letterproof.model.roster import Handin, Roster
 from letterproof.model.text import escape_controls
@@ -60,7 +60,6 @@ def _fold(name: str) -> str:
 
 _COLUMNS = ("student", "extension", "score", "points", "note")
 _HEADER = ",".join(_COLUMNS)
-TEMPLATE = f"{_HEADER}\n".encode()
 _TO_IGNORE = "A column whose name starts with # is not read."
 
 
@@ -69,7 +68,6 @@ class Adjustments:
     """What the sheets of adjustments say."""
 
     by_student: Mapping[str, Adjustment]  # by key
-    sheets: Sequence[Sheet]
     warnings: Sequence[str]
 
 
@@ -101,7 +99,7 @@ def read_adjustments(paths: Sequence[Path], roster: Roster, assignment: Assignme
         extension, score, points = (marks.pop(c, None) for c in ("extension", "score", "points"))
         note = "\n".join(dict.fromkeys(notes[key]))
         found[key] = Adjustment(extension, score, points, note, marks)
-    return Adjustments({k: a for k, a in found.items() if a != Adjustment()}, sheets, warnings)
+    return Adjustments({k: a for k, a in found.items() if a != Adjustment()}, warnings)
 
 
 def _columns(assignment: Assignment) -> dict[str, str]:
@@ -190,34 +188,19 @@ def _value(sheet: Sheet, column: str, text: str, assignment: Assignment) -> obje
     return number
 
 
-def list_the_class(sheets: Sequence[Sheet], roster: Roster, assignment: Assignment) -> list[str]:
-    """Add to the first sheet the students and manual items that none has, or return a warning."""
-    if not assignment.manual:
-        return []
-    sheet, names = sheets[0], StudentNames(roster)
-    headings = {heading for each in sheets for heading in each.headings}
-    items = [item.name for item in assignment.manual if as_heading(item.name) not in headings]
-    cells = {row.cell(each.headings.index("student")) for each in sheets for row in each.body}
-    listed = {key for keys in map(names.keys_of, cells) if len(keys) == 1 for key in keys}
-    missing = [handin for handin in roster.handins if handin.key not in listed]
-    if not items and not missing:
-        return []
-    students = [next(_spellings(handin, names, sheet), "") for handin in missing]
-    can_spell = all(students) and all(map(sheet.can_hold, items))
-    can_write = all(os.access(path, os.W_OK) for path in (sheet.path, sheet.path.resolve().parent))
-    if can_spell and can_write and sheet.path.read_bytes() == sheet.filled(0, {}):
-        at = sheet.headings.index("student")
-        write_whole(sheet.path, sheet.extended(items, [[""] * at + [name] for name in students]))
-        return []
-    lacks = ", ".join([*items, *(handin.student for handin in missing)][:10])
-    why = "it is read-only, has just been changed, or its encoding cannot spell every name"
-    return [f"{shown(sheet.path)} was left as it is, since {why}. Add what it lacks: {lacks}"]
+def blank_sheet(roster: Roster, assignment: Assignment) -> bytes:
+    """Return a new sheet. If there are manual items, it has their columns, and lists the class."""
+    names, text, items = StudentNames(roster), io.StringIO(), [i.name for i in assignment.manual]
+    gaps = [""] * (len(_COLUMNS) - 1 + len(items))
+    rows = ([next(_spellings(handin, names), ""), *gaps] for handin in roster.handins if items)
+    csv.writer(text, lineterminator="\n").writerows([[*_COLUMNS, *items], *rows])
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def _spellings(handin: Handin, names: StudentNames, sheet: Sheet) -> Iterator[str]:
+def _spellings(handin: Handin, names: StudentNames) -> Iterator[str]:
     """Yield the names that will be read back as this student alone, the plainest first."""
     for name in filter(None, map(tidy, (handin.student, handin.id, handin.key))):
         # A spreadsheet would run it as a formula, or drop its leading zeros.
         cell = f"'{name}" if name[0] in "=+-@0" else name
-        if cell.isprintable() and sheet.can_hold(cell) and names.keys_of(cell) == {handin.key}:
+        if cell.isprintable() and names.keys_of(cell) == {handin.key}:
             yield cell

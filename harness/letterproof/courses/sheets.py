@@ -73,9 +73,6 @@ class Sheet:
     def error(self, row: Row, problem: str, remedy: str) -> InputError:
         return InputError(f"{self.place(row)}: {escape_controls(problem)}", remedy)
 
-    def can_hold(self, text: str) -> bool:
-        return bool(self.unicode) or text.encode("cp1252", "ignore").decode("cp1252") == text
-
     def encoded(self, text: str) -> bytes:
         """Return the bytes of a file with this text, saved as this one was."""
         if self.unicode:
@@ -111,25 +108,6 @@ class Sheet:
         rows = csv.reader(sources, delimiter=self.delimiter, skipinitialspace=True)
         csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
         return text.getvalue().encode("utf-8-sig" if self.unicode else "cp1252", "surrogateescape")
-
-    def extended(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> bytes:
-        """Return the file with more columns at the right and more rows at the end."""
-        header = self.header.source.rstrip("\r\n")
-        end = self.header.source[len(header) :]
-        header += "".join(self.delimiter + self._quoted(heading) for heading in headings) + end
-        text = "".join([self.above, header, *(row.source for row in self.rows)])
-        line_end = end or "\n"
-        if rows and not text.endswith(("\r", "\n")):
-            text += line_end
-        for row in rows:
-            gaps = self.delimiter * (len(self.header.cells) + len(headings) - len(row))
-            text += self.delimiter.join(map(self._quoted, row)) + gaps + line_end
-        return self.encoded(text)
-
-    def _quoted(self, cell: str) -> str:
-        # Any usual delimiter, since the reader finds out which it is by trying each.
-        is_plain = set(cell).isdisjoint(f'",;\t\r\n{self.delimiter}')
-        return cell if is_plain else '"' + cell.replace('"', '""') + '"'
 
     def _with_cell(self, row: Row, column: int, text: str) -> str:
         body = row.source.rstrip("\r\n")

@@ -7,9 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from letterproof.explain.hints import with_hints
-from letterproof.explain.rerun import HABITS, LINES, Failure, uninitialised, with_code
+from letterproof.explain.rerun import (
+    HABITS,
+    LINES,
+    Failure,
+    crash_site,
+    signal_hint,
+    uninitialised,
+    with_code,
+)
 from letterproof.explain.suspect import Suspects, suspects
-from letterproof.languages.crashes import CrashFinder, signal_hint
 from letterproof.languages.subject import Prepared, Subject
 from letterproof.model.assignment import Suite
 from letterproof.model.errors import HarnessError
@@ -93,7 +100,7 @@ class Explainer:
 
         played = self.runner.program_key(program), transcript.script.digest
         # Where a program crashes does not depend on what it should have printed.
-        outcome = case.signal if find is _crash_site else (case.verdict, case.difference)
+        outcome = case.signal if find is crash_site else (case.verdict, case.difference)
         with suppress(HarnessError, OSError):
             return self.runner.remember((find.__name__, played, case.exchange, outcome), run)
         return None
@@ -109,7 +116,7 @@ class Explainer:
                 sites, transcript = found[case.hidden], transcripts[case.name]
                 run = script_until(transcript, case.exchange).digest, case.signal
                 if run not in sites and len(sites) < MOST_REPLAYS:
-                    sites[run] = self._ask(_crash_site, case, transcript)
+                    sites[run] = self._ask(crash_site, case, transcript)
                 told[index] = replace(case, hints=(sites.get(run) or signal_hint(case.signal),))
         return told
 
@@ -135,8 +142,3 @@ def _other_crash_sites(
         if site(case) not in seen and case.causes:
             seen.add(site(case))
             yield Evidence(replace(case, causes=case.causes[-1:]), -len(seen))
-
-
-def _crash_site(failure: Failure) -> Hint:
-    script = script_until(failure.transcript, failure.case.exchange)
-    return failure.shared(CrashFinder).hint(script, failure.case.signal or "")

@@ -14,9 +14,9 @@ from letterproof.channels.pipe import PipeStep
 from letterproof.channels.play import play
 from letterproof.channels.terminal import TERMINAL
 from letterproof.explain.hints import is_prose
-from letterproof.languages.crashes import uncaught_in
+from letterproof.languages.c.crashes import for_crashes, site_in
 from letterproof.languages.events import MOST_SITES, TIMES, TRACING
-from letterproof.languages.language import Language, language_of, languages
+from letterproof.languages.language import Language, language_of, languages, uncaught_in
 from letterproof.languages.rules import mixed_reads
 from letterproof.languages.source import read_all
 from letterproof.languages.subject import Place, Subject, advice_for
@@ -279,6 +279,30 @@ def windows_command(failure: Failure) -> Hint | None:
 _SHARE_WATCHED = 0.25  # of its limits, for a stuck program
 _LATELY = 0.9  # of that time
 _UNFIT = re.compile(r"argument|cannot be applied|incompatible|conver|match")  # of parameters
+_MEANINGS = {
+    "SIGSEGV": "the program used memory that is not its own, often through a bad pointer,"
+    " an index out of range or endless recursion",
+    "SIGFPE": "arithmetic failed, most often an integer division or % by zero",
+    "SIGABRT": "the program was aborted, often by a failed assert, an uncaught exception,"
+    " a bad free or writing past the end of an array",
+    "SIGILL": "the program reached an invalid instruction, often because a function ended"
+    " without returning its value",
+    "SIGKILL": "the program was killed, by itself or because the machine ran out of memory",
+}
+
+
+def crash_site(failure: Failure) -> Hint | None:
+    """Name the line and the cause of a crash, from a replay under a sanitizer."""
+    if not (program := failure.shared(for_crashes)):
+        return None
+    site = site_in(failure.replay(program), failure.subject, failure.case.signal or "")
+    return _hint("crash-site", site[1], site[0]) if site else None
+
+
+def signal_hint(signal_name: str) -> Hint:
+    """Return the hint for a crash of which only the signal is known: what that usually means."""
+    meaning = _MEANINGS.get(signal_name, "the program got a signal that it did not handle")
+    return Hint("crash-site", f"{signal_name} means that {meaning}.")
 
 
 def printed_at(failure: Failure) -> Hint | None:

@@ -10,10 +10,11 @@ from letterproof.channels.base import Unrecordable
 from letterproof.channels.play import play
 from letterproof.channels.screen import checks_colours, with_colours, without_colours
 from letterproof.explain.hints import with_hints
-from letterproof.languages.crashes import uncaught_in
+from letterproof.languages.language import uncaught_in
 from letterproof.model.assignment import Suite
 from letterproof.model.results import CaseResult, ProgramResult, Verdict
 from letterproof.model.transcript import Input, Key, Transcript
+from letterproof.patch.search import STUCK
 from letterproof.runner.transcribing import transcribe
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
@@ -22,7 +23,6 @@ from letterproof.score.verdict import judge, match_so_far, spelled
 BUDGET = 600  # runs
 _BUDGET_BY_DEFAULT = 100  # for each mistake
 _COST_OF_A_LIMIT = 30
-SLOW = (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT, Verdict.MEMORY_LIMIT)
 _KEPT_EXCHANGES = 12
 
 Lines = tuple[Input, ...]
@@ -165,7 +165,7 @@ class _Search:
             expected = replace(expected, steps=(*earlier, *steps[len(earlier) :]))
         case = judge(expected, recording, program.limits, leniency, uncaught_in(recording, program))
         is_timed = recording.guessed and channel_of(expected).shows_screens
-        self.budget -= _COST_OF_A_LIMIT * (case.verdict in SLOW or is_timed)
+        self.budget -= _COST_OF_A_LIMIT * (case.verdict in STUCK or is_timed)
         is_another = self.target and _shown(case) != _shown(self.target)
         if not case.failed or case.verdict is Verdict.ERROR or is_another:
             return False

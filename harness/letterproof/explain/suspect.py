@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING
 
 from letterproof.channels.play import play
 from letterproof.explain.rerun import ENDLESS, line_of
-from letterproof.languages.crashes import uncaught_in
 from letterproof.languages.events import LOG, Passed, Relation, Role, Site, read_log
-from letterproof.languages.language import languages
+from letterproof.languages.language import languages, uncaught_in
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.source import parser_loads
 from letterproof.languages.subject import Place, Prepared, Subject, listed

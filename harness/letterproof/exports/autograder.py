@@ -24,7 +24,7 @@ from letterproof.model.results import Outcome, Result, Verdict
 from letterproof.reports.document import as_text
 from letterproof.reports.github import annotations, classroom50_result, summary
 from letterproof.reports.gradescope import Reveal, gradescope_results, without_manual
-from letterproof.reports.report import ReportOptions, report
+from letterproof.reports.report import report
 from letterproof.runner.runner import Memo, Runner
 from letterproof.sandbox.choice import NoSandbox, SandboxSpec, as_other_user, choose
 from letterproof.sandbox.host import Host
@@ -71,7 +71,7 @@ def main() -> None:
         sys.exit(f"error: {error}")  # the results file that run_autograder wrote stands
     # Only staff see standard output, so it shows the hidden cases in full.
     staff = f"Sandbox: {spec.name} ({', '.join(spec.guards)})\n"
-    text = staff + as_text(report(best, ReportOptions()))
+    text = staff + as_text(report(best))
     sys.stdout.buffer.write(text.encode(errors="replace"))
 
 
@@ -88,7 +88,7 @@ def check_repository(suite: Suite) -> int:
     except LetterproofError as error:
         result = unscored(suite.assignment, str(error))
     result = without_manual(result)
-    print(as_text(report(result, ReportOptions())) + f"::{token}::")
+    print(as_text(report(result)) + f"::{token}::")
     print(*annotations(result, suite.assignment, work.entries), sep="\n")
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         Path(path).write_text(summary(result), "utf-8")
@@ -106,7 +106,7 @@ def fault_of(host: Host, part: Suite, solution: Submission) -> str:
     result = check_submission(Runner(host), part, solution, explain=False)
     passes = result.cases and not any(case.failed for case in result.cases)
     is_sound = passes and result.verdict is not Outcome.ERROR
-    return "" if is_sound else as_text(report(result, ReportOptions()))
+    return "" if is_sound else as_text(report(result))
 
 
 def _require_solved(host: Host, suite: Suite, solutions: Path) -> None:

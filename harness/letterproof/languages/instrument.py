@@ -46,7 +46,7 @@ from letterproof.languages.events import (
 from letterproof.languages.source import read_all
 from letterproof.languages.subject import Place, Prepared, Subject
 from letterproof.model.files import File, Files
-from letterproof.model.text import decode, encode
+from letterproof.model.text import decode, encode, spliced
 from letterproof.sandbox.program import Program
 
 __all__ = ["Edit", "edits"]  # for those who build each mutant by itself
@@ -240,11 +240,9 @@ def results(rewrites: Iterable[Rewrite]) -> Files:
     """Return the files by name, with all that was added to each."""
     files = {}
     for each in rewrites:
-        source, pieces, done = each.file.content, [], 0
-        for at in sorted({*each.before, *each.after}):
-            pieces += [source[done:at], encode(each.after[at] + each.before[at])]
-            done = at
-        files[each.name] = replace(each.file, content=b"".join(pieces) + source[done:])
+        places = sorted({*each.before, *each.after})
+        added = ((at, at, encode(each.after[at] + each.before[at])) for at in places)
+        files[each.name] = replace(each.file, content=spliced(each.file.content, added))
     return files
 
 

@@ -3,6 +3,7 @@
 import io
 import os
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,14 +13,18 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from letterproof.languages import FACTS, Facts
 from letterproof.languages.source import Literal, Spelling, literals_of, read
-from letterproof.languages.subject import CannotCheck, Finding, Place, Subject, Trace
+from letterproof.languages.subject import CannotCheck, Finding, Place, Subject, Trace, advice_for
 from letterproof.model.assignment import Assignment, Command, Determinism
 from letterproof.model.errors import HarnessError
 from letterproof.model.files import File, Files
-from letterproof.model.results import Build
-from letterproof.model.transcript import Script
+from letterproof.model.results import Build, Hint, Uncaught
+from letterproof.model.text import decode, encode, shorten, spell_raw_bytes
+from letterproof.model.transcript import Ending, Recording, Script
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program, WarmStart
+
+_STATUS = 1  # of every runtime that we know, after an uncaught exception
+_RECURSIVE_FRAMES = 100
 
 
 @dataclass(frozen=True)
@@ -226,3 +231,34 @@ def language_compiled_by(word: str) -> Language | None:
 def language_run_by(command: tuple[str, ...]) -> Language | None:
     """Return the language whose runtime this command starts."""
     return next((each for each in languages().values() if each.runs(command)), None)
+
+
+def uncaught_in(
+    recording: Recording, program: Program, provided: Collection[str] = ()
+) -> Uncaught | None:
+    """Return the exception that ended a program, if any. Its hint names no provided file."""
+    if recording.ending is not Ending.EXITED or recording.status != _STATUS:
+        return None
+    text = decode(recording.errors or recording.replies[-1])
+    # Each language is asked, since the command may be a script that starts the runtime.
+    for language in languages().values():
+        if trace := language.uncaught(text, program):
+            break
+    else:
+        return None
+    own = [place for place in trace.places if place.file not in provided]
+    # The stack runs out at any line, but the call that repeats is the one to look at.
+    calls = own if len(own) >= _RECURSIVE_FRAMES else own[:1]
+    place = Counter(calls).most_common(1)[0][0] if own else Place("")
+    where = f" at line {place.line} of {place.file}" if own else ""
+    message = f' ("{shorten(trace.message, 200)}")' if trace.message else ""
+    advice = advice_for(f"{trace.kind}: {trace.message}", language.facts.exception_advice)
+    sentences = f"It stopped{where} with {trace.kind}{message}. {advice}".rstrip()
+    return Uncaught(
+        trace.kind,
+        encode(text[trace.start :].partition("\n")[0]),
+        None if recording.errors else len(encode(text[: trace.start])),
+        Hint("exception", spell_raw_bytes(sentences), place.file, place.line),
+        trace.is_out_of_memory,
+        trace.is_certain,
+    )

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 from letterproof.languages import FACTS, Facts
 from letterproof.languages.subject import CannotCheck, Place
 from letterproof.model.files import Files
-from letterproof.model.text import decode, encode, is_raw_byte
+from letterproof.model.text import decode, encode, is_raw_byte, spliced
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query
@@ -79,12 +79,7 @@ class Source:
 
     def replaced(self, new: Mapping[Token, str]) -> str:
         """Return the text with these tokens, which must not overlap, replaced."""
-        pieces: list[str] = []
-        done = 0
-        for token in sorted(new):
-            pieces += self.text[done : token.start], new[token]
-            done = token.end
-        return "".join(pieces) + self.text[done:]
+        return spliced(self.text, ((token.start, token.end, new[token]) for token in sorted(new)))
 
     @cached_property
     def code(self) -> str:

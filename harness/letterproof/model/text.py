@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, wraps
 from os.path import commonprefix
-from typing import Any, TypeVar, cast
+from typing import Any, AnyStr, TypeVar, cast
 
 NUMBER = r"\d+(?:\.\d+)?"  # with no sign; a piece for larger patterns
 NUMBER_OR_WORD = re.compile(rf"[-+]?{NUMBER}|\w+")
@@ -70,6 +70,16 @@ def common_length(first: str, second: str) -> int:
     return len(commonprefix((first, second)))  # noqa: RUF071 (these are not paths)
 
 
+def spliced(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
+    """Return the text with a new piece in place of each range. They come in order."""
+    pieces: list[AnyStr] = []
+    done = 0
+    for start, end, new in changes:
+        pieces += text[done:start], new
+        done = max(done, end)
+    return text[:0].join([*pieces, text[done:]])
+
+
 def first_line(text: str) -> str:
     """Return the text up to its first newline."""
     return text.partition("\n")[0]
@@ -90,7 +100,7 @@ def without_numbers(text: str) -> str:
     return _NUMBER.sub("#", text)
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: float, noun: str) -> str:
     """Return a number with its noun, as in "1 case" or "2 cases"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

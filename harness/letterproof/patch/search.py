@@ -22,7 +22,7 @@ from letterproof.model.text import NUMBER_OR_WORD, decode, encode, squeezed, wit
 from letterproof.model.transcript import Recording
 from letterproof.patch import slips
 from letterproof.patch.slips import Messages, Rewording
-from letterproof.runner.cases import play_cases, run_cases
+from letterproof.runner.cases import play_cases
 from letterproof.runner.printing import Printing, printing_at
 from letterproof.runner.runner import Runner
 from letterproof.score.causes import compared, group_by_cause, mistakes_of
@@ -254,7 +254,7 @@ class PatchSearch:
         assert copy.prepared.program
         failed = (c.name for c in copy.cases.values() if c.failed and c.verdict not in STUCK)
         suite, again = self._only(copy.cases), self._only(failed)
-        plays = play_cases(self._runner, copy.prepared.program, again, is_reference=False)
+        plays = play_cases(self._runner, copy.prepared.program, again)
         return mistakes_of(suite, compared(suite, plays))
 
     def without_slips(self) -> tuple[Copy, Copy]:
@@ -341,8 +341,8 @@ class PatchSearch:
         """Play those cases again, except any that was stopped at a limit."""
         assert prepared.program
         suite = self._only(c.name for c in earlier if c.verdict not in (*STUCK, Verdict.SKIPPED))
-        for case in run_cases(self._runner, prepared.program, suite, is_reference=False):
-            if case.verdict is Verdict.ERROR:
+        for each in play_cases(self._runner, prepared.program, suite, to_the_end=False):
+            if (case := each.case).verdict is Verdict.ERROR:
                 raise HarnessError("a mended copy could not be judged", case.reason)
             yield case
 

@@ -7,13 +7,13 @@ from functools import cache, partial
 from itertools import pairwise, zip_longest
 
 from letterproof.channels import channel_of
-from letterproof.languages.crashes import uncaught_in
+from letterproof.languages.language import uncaught_in
 from letterproof.languages.preparing import own_command, program_for
 from letterproof.languages.subject import Prepared
 from letterproof.model.assignment import USUAL, Command, Leniency, Pinning, Scoring, Suite
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import shown
-from letterproof.model.results import CaseResult, Verdict
+from letterproof.model.results import Verdict
 from letterproof.model.text import NUMBER_OR_WORD, counted, decode, encode
 from letterproof.model.transcript import Ending, Transcript
 from letterproof.runner.runner import Runner
@@ -97,23 +97,15 @@ def play_case(
         return Play(transcript, case_result(transcript, Verdict.ERROR, reason))
 
 
-def run_case(runner: Runner, program: Program, transcript: Transcript) -> CaseResult:
-    """Judge one case exactly, as far as its first difference."""
-    return play_case(runner, program, transcript).case
-
-
-def run_cases(
-    runner: Runner, program: Program, suite: Suite, *, is_reference: bool
-) -> Iterator[CaseResult]:
-    """Judge each case as far as its first difference, for a caller that wants only verdicts."""
-    plays = play_cases(runner, program, suite, is_reference=is_reference, to_the_end=False)
-    return (play.case for play in plays)
-
-
 def play_cases(
-    runner: Runner, program: Program, suite: Suite, *, is_reference: bool, to_the_end: bool = True
+    runner: Runner,
+    program: Program,
+    suite: Suite,
+    *,
+    is_reference: bool = False,
+    to_the_end: bool = True,
 ) -> Iterator[Play]:
-    """Play each case past every difference. The reference plays all, and is forgiven nothing."""
+    """Play and judge each graded case. The reference plays all, and is forgiven nothing."""
     leniency = () if is_reference else suite.assignment.leniency
     played = partial(play_case, runner, leniency=leniency, provided=suite.assignment.provide)
     group_of = {name: group for group, names in suite.groups for name in names}

@@ -17,7 +17,7 @@ from letterproof.channels.screen import without_wrong_colour
 from letterproof.model.assignment import Leniency, Pardon, Suite
 from letterproof.model.results import CaseResult, Cause, Evidence, Verdict, easiest_first
 from letterproof.model.roster import connected
-from letterproof.model.text import decode, encode
+from letterproof.model.text import decode, encode, spliced
 from letterproof.model.transcript import End, Ending
 from letterproof.score.alignment import align
 from letterproof.score.discrepancies import ENDING, OTHER, REPLY, STDERR, Discrepancy, Finder, Play
@@ -213,12 +213,9 @@ def _accepting(play: Play, accepted: Iterable[Discrepancy]) -> Play:
 
 def _spliced(base: bytes, other: bytes, found: list[Discrepancy], *, mends: bool = False) -> bytes:
     """Return the expected text with these changes made; or, if it `mends`, the reverse."""
-    text, source, pieces, done = decode(base), decode(other), [], 0
-    for change in (each.change for each in found if each.change):
-        old, new = (change.actual, change.expected) if mends else (change.expected, change.actual)
-        pieces += [text[done : old[0]], source[slice(*new)]]
-        done = old[1]
-    return encode("".join(pieces) + text[done:])
+    source, changes = decode(other), (each.change for each in found if each.change)
+    spans = ((c.actual, c.expected) if mends else (c.expected, c.actual) for c in changes)
+    return encode(spliced(decode(base), ((*old, source[slice(*new)]) for old, new in spans)))
 
 
 def mistakes_of(suite: Suite, plays: Sequence[Play]) -> dict[Cause, int]:

@@ -28,7 +28,14 @@ from letterproof.model.assignment import Assignment, Forgivable, Leniency, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
 from letterproof.model.results import Cause
-from letterproof.model.text import decode, encode, looks_like_prompt, shorten, without_numbers
+from letterproof.model.text import (
+    decode,
+    encode,
+    looks_like_prompt,
+    shorten,
+    spliced,
+    without_numbers,
+)
 from letterproof.model.transcript import End, Expected, Template, Transcript
 from letterproof.score.alignment import Change, Span, is_same_number, quote, shared_places
 from letterproof.score.matching import accepts
@@ -501,14 +508,12 @@ def _last_line(text: str) -> str:
 
 
 def _without(text: str, spans: Sequence[Span]) -> str:
-    gaps = pairwise([(0, 0), *spans, (len(text), 0)])
-    return "".join(text[start:end] for (_, start), (end, _) in gaps)
+    return spliced(text, ((*span, "") for span in spans))
 
 
 def _blanked(text: str, spans: Sequence[Span]) -> str:
     """Return the text with spaces for the spans, so that the rest keeps its place."""
-    gaps = pairwise([(0, 0), *spans, (len(text), len(text))])
-    return "".join(text[start:end].ljust(after - start) for (_, start), (end, after) in gaps)
+    return spliced(text, ((start, end, " " * (end - start)) for start, end in spans))
 
 
 def _with_prompts(stated: Expected, answers: str, printed: str, spans: list[Span]) -> Expected:

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from letterproof.model.text import cached_if_short
+from letterproof.model.text import cached_if_short, spliced
 
 VALUE = "#"  # the mask of whatever may change from one input to the next
 DRAWING = "(a drawing)"  # the mask of a row of a drawing
@@ -66,12 +66,8 @@ class Line:
     @cached_property
     def masked(self) -> str:
         """The line as it is printed, with # for each value."""
-        pieces, done = [], 0
-        for token in self.tokens:
-            if token.mask == VALUE:
-                pieces += [self.text[done : token.start - self.start], VALUE]
-                done = token.end - self.start
-        return "".join(pieces) + self.text[done:]
+        at, values = self.start, (token for token in self.tokens if token.mask == VALUE)
+        return spliced(self.text, ((each.start - at, each.end - at, VALUE) for each in values))
 
 
 def masks(tokens: Iterable[Token]) -> str:

@@ -12,7 +12,7 @@ from letterproof.channels.play import Crowded
 from letterproof.executor import ProcessPool, as_finished
 from letterproof.explain.failures import Explainer
 from letterproof.explain.rerun import with_code
-from letterproof.explain.shrinking import SLOW, short_input, shrunk
+from letterproof.explain.shrinking import short_input, shrunk
 from letterproof.languages.file_kinds import UnclearSubmission
 from letterproof.languages.preparing import first_error
 from letterproof.languages.rules import as_meant_for, check_rules, listed_files_rule
@@ -30,8 +30,8 @@ from letterproof.model.results import (
     Verdict,
     by_mistake,
 )
-from letterproof.patch.search import PatchSearch
-from letterproof.runner.cases import require_one_program, run_cases
+from letterproof.patch.search import STUCK, PatchSearch
+from letterproof.runner.cases import play_cases, require_one_program
 from letterproof.runner.commands import run_command
 from letterproof.runner.runner import Entries, Memo, NotStored, Runner
 from letterproof.sandbox.choice import NoSandbox, SandboxSpec, choose
@@ -133,9 +133,9 @@ def check_submission(
         if not prepared.program:
             return _with_lines(built, prepared, part.assignment)
         if fail_fast:
-            for case in run_cases(runner, prepared.program, part, is_reference=False):
-                built = replace(built, cases=(*built.cases, case))
-                if case.failed:
+            for play in play_cases(runner, prepared.program, part, to_the_end=False):
+                built = replace(built, cases=(*built.cases, play.case))
+                if play.case.failed:
                     break
             return built
         steps = ProgramCheck(runner, part, prepared, built, is_reference=False)
@@ -284,7 +284,7 @@ class ProgramCheck(GradedPlays):
 
         evidence = list(self.result.evidence)
         for shown, *_ in by_mistake(e for e in evidence if not e.case.hidden)[:_MOST_SHRUNK]:
-            if len((case := shown.case).typed or ()) > _FEW_LINES and case.verdict not in SLOW:
+            if len((case := shown.case).typed or ()) > _FEW_LINES and case.verdict not in STUCK:
                 key = runner.program_key(self._program), case.typed, case.args, case.difference
                 with suppress(HarnessError, InputError, OSError):  # there may be no sample here
                     typed = runner.remember(("short input", *key), partial(search, case))
@@ -328,6 +328,7 @@ def check_job(suite: Suite, host: Host | None, job: Job) -> Checked:
 
 _Jobs = Iterable[tuple[_Key, Job]]
 _Checks = Iterator[tuple[_Key, Checked]]
+_Futures = Iterator[tuple[_Key, Future[Checked]]]
 
 
 def recall_all(
@@ -350,12 +351,12 @@ def _recalled(suite: Suite, job: Job) -> Result | None:
 
 
 def confirmed(
-    check: Callable[[_Jobs[_Key], bool], _Checks[_Key]], jobs: _Jobs[_Key]
+    suite: Suite, run: Callable[[_Jobs[_Key], bool], _Futures[_Key]], jobs: _Jobs[_Key]
 ) -> _Checks[_Key]:
     """Check the jobs side by side, and then once more, one at a time, those that end in an error.
 
     An error, which a timeout in doubt also is, counts only when it repeats with the machine to
-    itself. `check` is told whether to run its jobs one at a time.
+    itself. `run` is told whether to run its jobs one at a time.
     """
     unsettled: dict[_Key, Job] = {}
 
@@ -364,11 +365,13 @@ def confirmed(
             unsettled[key] = replace(job, alone=True)
             yield key, job
 
-    for key, checked in check(noted(), False):
-        if checked.result.verdict is not Outcome.ERROR:
+    for key, future in run(noted(), False):
+        if not future.exception() and future.result().result.verdict is not Outcome.ERROR:
             unsettled.pop(key, None)
-            yield key, checked
-    yield from check(unsettled.items(), True)
+            yield key, future.result()
+    for key, future in run(unsettled.items(), True):
+        failed = unscored(suite.assignment, f"its worker failed: {future.exception()}")
+        yield key, Checked(failed) if future.exception() else future.result()
 
 
 def check_all(
@@ -376,17 +379,9 @@ def check_all(
 ) -> _Checks[_Key]:
     """Check the jobs on this machine, and yield them in the order in which they are settled."""
 
-    def check(jobs: _Jobs[_Key], alone: bool) -> _Checks[_Key]:
+    def run(jobs: _Jobs[_Key], alone: bool) -> _Futures[_Key]:
         size = 1 if alone else workers
         with ProcessPool(size, suite, open_host=sandbox_spec.open) as pool:
-            for key, future in as_finished(partial(pool.submit, check_job), jobs, lambda: size):
-                yield key, checked_by(future, suite)
+            yield from as_finished(partial(pool.submit, check_job), jobs, lambda: size)
 
-    return confirmed(check, jobs)
-
-
-def checked_by(future: Future[Checked], suite: Suite) -> Checked:
-    """Return what a worker found, or a result with no score if the worker failed."""
-    if error := future.exception():
-        return Checked(unscored(suite.assignment, f"its worker failed: {error}"))
-    return future.result()
+    return confirmed(suite, run, jobs)

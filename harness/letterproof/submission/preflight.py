@@ -22,7 +22,6 @@ from letterproof.score.ledger import scored
 from letterproof.submission.checking import check_own_program, check_submission
 from letterproof.submission.own_program import OwnProgram, own_program, own_program_on
 
-TOOL_OF = {name: trial.tool for name, trial in TRIALS.items()}
 _ASKS_ONCE = Transcript("A trivial program", (Step(None, b"?"), Step(b"")))
 
 
@@ -61,7 +60,7 @@ def require_working_tools(host: Host, suite: Suite, trivial: Collection[str]) ->
         if not result.passed:
             raise HarnessError(
                 f"a trivial program ({name}) fails here, so nobody was graded",
-                as_text(report(result, ReportOptions()))
+                as_text(report(result))
                 + 'Check "build" and "limits" in assignment.yaml, and run letterproof doctor.',
             )
 
@@ -91,12 +90,15 @@ def require_passing_reference(suite: Suite, memo: Memo | None = None) -> None:
     """Raise an error if the sample or reference of any part fails its own suite."""
     for part in _with_reference(suite):
         with own_program(part, memo=memo) as own:
-            result = _checked(own)
-        if not result.passed_all:
-            kind = HarnessError if result.verdict is Outcome.ERROR else InputError
-            details = as_text(report(result, ReportOptions(folder=suite.label)))
-            what = "sample" if part.assignment.sample else "reference"
-            raise kind(f"the {what} fails its own suite", f"{details}Mend the suite or the {what}.")
+            require_pass(_checked(own), suite, "sample" if part.assignment.sample else "reference")
+
+
+def require_pass(result: Result, suite: Suite, what: str) -> None:
+    """Raise an error, with the report, unless this program of the instructor's has passed."""
+    if not result.passed_all:
+        kind = HarnessError if result.verdict is Outcome.ERROR else InputError
+        details = as_text(report(result, ReportOptions(folder=suite.label)))
+        raise kind(f"the {what} fails its own suite", f"{details}Mend the suite or the {what}.")
 
 
 def reference_passed(suite: Suite, memo: Memo) -> bool:

@@ -66,7 +66,7 @@ class GradedPlays:
             assert prepared.program
             cases = tuple(play.transcript for play in failed if play.case.hidden == hidden)
             suite = replace(self._suite, transcripts=cases)
-            played = play_cases(self._runner, prepared.program, suite, is_reference=False)
+            played = play_cases(self._runner, prepared.program, suite)
             again |= {play.case.name: play for play in played}
         patched = [again.get(play.case.name, play) for play in self.plays]
         plays = list(map(_as_graded, self.plays, compared(self._suite, patched, self.result.part)))

@@ -5,19 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.explain.failures import MOST_REPLAYS
+import letterproof
+from letterproof.explain.failures import MOST_REPLAYS, Explainer
+from letterproof.explain.rerun import Failure, crash_site, signal_hint
 from letterproof.languages import preparing
-from letterproof.languages.crashes import CrashFinder, signal_hint
 from letterproof.languages.preparing import prepare
-from letterproof.languages.subject import Prepared, Subject
+from letterproof.languages.subject import Subject
 from letterproof.model.errors import HarnessError
 from letterproof.model.results import Hint, Verdict
-from letterproof.runner.cases import run_case
+from letterproof.runner.cases import play_case
 from letterproof.runner.runner import Runner
 from letterproof.sandbox.choice import BACK_ENDS, try_back_end
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.paths import visible_paths
-from letterproof.score.verdict import script_until
+from letterproof.score.discrepancies import Play
 from letterproof.submission.intake import load_submission
 from letterproof.suite.discovery import load_suite
 from support import c_source, check_json, dialogue, need, require, suite_of, write
@@ -44,15 +45,15 @@ def crashed(host, files, settings="", case=CASE):
         write(f"student/{name}", text.encode())
     prepared = prepare(host, suite.assignment, load_submission(Path("student"), suite.assignment))
     assert prepared.program, prepared.build.log
-    result = run_case(Runner(host), prepared.program, suite.transcripts[0])
+    result = play_case(Runner(host), prepared.program, suite.transcripts[0]).case
     assert result.verdict is Verdict.CRASH
-    script = script_until(suite.transcripts[0], result.exchange)
-    return CrashFinder(Subject(host, suite.assignment, prepared)), script, result.signal
+    subject = Subject(host, suite.assignment, prepared)
+    return Failure(subject, prepared.program, suite.transcripts[0], result)
 
 
 def hint(*arguments, **options):
-    finder, script, signal_name = crashed(*arguments, **options)
-    found = finder.hint(script, signal_name)
+    failure = crashed(*arguments, **options)
+    found = crash_site(failure) or signal_hint(failure.case.signal)
     assert found.kind == "crash-site"
     assert (f"line {found.line} of {found.file}," in found.text) == (" line " in found.text)
     return found.text
@@ -216,9 +217,12 @@ def test_a_failed_rebuild_is_tried_once(host, monkeypatch):
 
 
 def test_a_compiler_that_has_gone_is_no_error(host, monkeypatch):
-    finder, script, signal_name = crashed(host, {"a.c": program(NULL)})
+    failure = crashed(host, {"a.c": program(NULL)})
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
-    assert finder.hint(script, signal_name).text == signal_hint("SIGSEGV").text
+    builds = dict.fromkeys((False, True), failure.subject.prepared)
+    explainer = Explainer(Runner(host), load_suite("suite"), builds)
+    [case], _ = explainer.explained([Play(failure.transcript, failure.case)], [])
+    assert case.hints == (signal_hint("SIGSEGV"),)
 
 
 def test_another_language_gets_the_signals_meaning(host):
@@ -226,10 +230,10 @@ def test_another_language_gets_the_signals_meaning(host):
     assert text.startswith("SIGABRT means that the program was aborted")
 
 
-def test_the_users_own_command_and_an_unusual_signal(host):
+def test_the_users_own_command_and_an_unusual_signal():
     suite = load_suite(suite_of(CASE))
-    finder = CrashFinder(Subject(host, suite.assignment, Prepared(None)))
-    assert finder.hint(suite.transcripts[0].script, "SIGUSR1") == Hint(
+    [case] = letterproof.check(suite.folder, command=["sh", "-c", "kill -USR1 $$"]).cases
+    assert case.hints[0] == Hint(
         "crash-site", "SIGUSR1 means that the program got a signal that it did not handle."
     )
 

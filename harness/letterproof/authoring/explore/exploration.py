@@ -40,7 +40,6 @@ from letterproof.authoring.explore.walk import (
     agreement,
     before_rounding_shows,
     fault_in,
-    refusing_the_unrecordable,
 )
 from letterproof.authoring.recorder import (
     LineTypist,
@@ -61,7 +60,7 @@ from letterproof.model.files import MB, read_text, shown, write_whole
 from letterproof.model.text import counted, decode, encode, shorten, spell_raw_bytes
 from letterproof.model.transcript import LONGEST_TERMINAL_LINE, End, Ending, Script, Transcript
 from letterproof.notation import quoted
-from letterproof.runner.cases import run_case
+from letterproof.runner.cases import play_case
 from letterproof.sandbox.host import Host
 from letterproof.score.verdict import has_keys, spelled
 from letterproof.submission.own_program import OwnProgram, view_for
@@ -165,7 +164,6 @@ def lines_to_try(texts: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-@refusing_the_unrecordable()
 def explore(own: OwnProgram, options: ExploreOptions, timer: Timer) -> Exploration:
     """Search the sample for cases, choose among them and record them."""
     own = for_recording(own)
@@ -309,7 +307,7 @@ def _record_keys(own: OwnProgram, search: Search, chosen: Sequence[Route], io: s
     drafts = recorder.cases(recorder.play(replace(route.script, channel=io)) for route in chosen)
     search.warnings.update(recorder.warnings())
     for route, draft in zip(chosen, drafts, strict=True):
-        if run_case(own.runner, own.program, draft).failed:
+        if play_case(own.runner, own.program, draft).case.failed:
             search.note_bug(Bug(UNSTEADY, "", route.key[1]))
         else:
             name = f"Press {shorten(' '.join(spelled(draft.script.inputs)), 60)}"
@@ -331,7 +329,6 @@ def _record_lines(search: Search, routes: Sequence[Route]) -> Recorded:
     return _named([*{pair[0].key: pair for pair in kept}.values()], search.sample.survey.printed)
 
 
-@refusing_the_unrecordable()
 def _recorded(
     routes: Sequence[Route], sample: Sample, host: Host
 ) -> tuple[Recorded, list[Bug], list[str]]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite
 from random import Random
@@ -34,7 +34,6 @@ from letterproof.authoring.explore.runs import (
     Step,
 )
 from letterproof.authoring.recorder import watch_on_screen
-from letterproof.channels.base import Unrecordable
 from letterproof.channels.cells import Prompt as ScreenPrompt
 from letterproof.channels.cells import ScreenRecording
 from letterproof.channels.play import play
@@ -51,7 +50,6 @@ from letterproof.languages.events import (
     read_log,
     with_setting,
 )
-from letterproof.model.errors import InputError
 from letterproof.model.text import decode, encode, without_numbers
 from letterproof.model.transcript import Ending, Input, Recording, Script
 from letterproof.runner.transcribing import printed_error
@@ -356,17 +354,6 @@ class _Walker:
         return replace(question)  # with what it has just learned
 
 
-@contextmanager
-def refusing_the_unrecordable() -> Iterator[None]:
-    """Turn Unrecordable into an InputError, which a worker can also pass back."""
-    try:
-        yield
-    except Unrecordable as problem:
-        what, _, remedy = str(problem).partition("\n")
-        raise InputError(f"the sample cannot be explored. {what}", remedy) from None
-
-
-@refusing_the_unrecordable()
 def _walk_with_keys(plan: Plan, knowledge: Knowledge, sample: Sample, host: Host) -> RunResult:
     """Play the plan on a screen, whose words and rows are the goals."""
     random, facts = Random(plan.input_seed), knowledge[KEY]

@@ -146,7 +146,7 @@ def with_options(program: Program, options: str) -> Program:
     return program.with_variables({"ASAN_OPTIONS": f"{own}:{options}"})
 
 
-def crash_site(subject: Subject, replay: Recording, signal_name: str) -> tuple[Place, str] | None:
+def site_in(replay: Recording, subject: Subject, signal_name: str) -> tuple[Place, str] | None:
     """Return a crash's place and a sentence on it, from a replay under the sanitizer."""
     name = signal_name.removeprefix("SIG")
     # A screen holds only the end of a report.
