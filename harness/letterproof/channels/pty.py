@@ -66,10 +66,6 @@ class Terminal:
         ready = dict(self._events.poll(milliseconds))
         return self.read() if self.master in ready else b"", other in ready
 
-    def await_event(self, milliseconds: int) -> bool:
-        """Return whether `next_event` has something within that time."""
-        return bool(self._events.poll(milliseconds))
-
     def read(self) -> bytes:
         try:
             return os.read(self.master, 8192)

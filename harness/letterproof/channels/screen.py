@@ -116,7 +116,7 @@ class ScreenDialogue(Waiter):
             self.on_output()
         return state
 
-    def on_output(self, match: Callable[[], Match] | None = None) -> int:
+    def on_output(self) -> int:
         printed, self.output, run = self.output, b"", self.run
         self.printed += printed
         self.keep(b"", unseen=self.xterm.feed(printed, run.limits.output - run.printed))

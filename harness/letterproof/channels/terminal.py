@@ -152,10 +152,10 @@ class Dialogue(Waiter):
         self._blocks = self.asks_kernel and self.terminal.is_being_read()
         return state
 
-    def on_output(self, match: Callable[[], Match] | None = None) -> int | None:
+    def on_output(self) -> int | None:
         if not self.asks_kernel or self.run.ending:
             return 1
-        if self._blocks and self.glance(match):
+        if self._blocks and self.glance():
             return None
         return 1 if self._blocks and not self.terminal.is_being_read() else 0
 

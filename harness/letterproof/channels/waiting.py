@@ -32,7 +32,6 @@ from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run
 
 _GLANCES = 12
-_EAGER_GLANCES = 2  # after these, it is cheaper to sleep until a reply that is due begins
 _LONGEST_INTERVAL_MS = 10
 
 # The numbers of the system calls that a task may sleep in.
@@ -181,7 +180,7 @@ class Waiter(ABC):
         self._calls: dict[Task, Call] = {}
 
     @abstractmethod
-    def on_output(self, match: Callable[[], Match] | None = None) -> int | None:
+    def on_output(self) -> int | None:
         """Return the milliseconds to listen for before a look, or None if it already waits."""
 
     def shown(self) -> object:
@@ -204,7 +203,7 @@ class Waiter(ABC):
 
     def _await_reading(self, match: Callable[[], Match]) -> WaitState:
         self.pauses, shown = [], None
-        interval = self.on_output(match)
+        interval = self.on_output()
         while interval is not None and not self.run.ending:
             looked_at = time.monotonic()
             if self.listen(interval):
@@ -259,13 +258,10 @@ class Waiter(ABC):
         has_timer = any(calls[task].has_timeout for task in own if task in calls)
         return WaitState.WAITS_WITH_TIMER if has_timer else WaitState.WAITS
 
-    def glance(self, match: Callable[[], Match] | None = None) -> bool:
+    def glance(self) -> bool:
         """Return True if a lone task is in a read, or soon gets there. False proves nothing."""
         terminal = self.terminal
-        for glance in range(_GLANCES):
-            is_reply_due = glance == _EAGER_GLANCES and match and match() is Match.PARTIAL
-            if is_reply_due and not terminal.await_event(1):
-                break
+        for _ in range(_GLANCES):
             # Sleeping on the terminal would wake us for every line that the program prints.
             os.sched_yield()
             if terminal.is_being_read() and not terminal.has_pending_input():
