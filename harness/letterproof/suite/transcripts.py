@@ -1,21 +1,16 @@
 """Reading and writing transcript files, format 1."""
 
-import pickle
 import re
-import sys
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import yaml
-
 from letterproof.channels import CHANNELS, cells, channel_of
 from letterproof.channels.base import Channel
 from letterproof.channels.calls import Call
 from letterproof.channels.http import Headers, Request
-from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import MB, read_text, shown, text_of
 from letterproof.model.text import decode, encode, is_raw_byte, spell
@@ -33,7 +28,6 @@ from letterproof.model.transcript import (
 )
 from letterproof.model.transcript import Key as InputKey
 from letterproof.notation import LARGEST_FILE, MOST_VALUES, Node, block, parse_documents, quoted
-from letterproof.store import harness_digest, keep, recalled
 from letterproof.suite import forms
 from letterproof.suite.forms import BYTES, FLAG, LINES, TEXT, Key, mapping, number, record, word
 
@@ -206,22 +200,12 @@ _NAME = Key(TEXT.then(str.strip), "Unique in the suite. Left out, the file's nam
 TRANSCRIPT = record({"name": _NAME, **_KEYS, "format": forms.FORMAT})
 # In the first step, each of these keys makes `io` needless.
 _TELLTALES = {"screen": "screen", "request": "http", "call": "calls"}
-_WORTH_KEEPING = 16_000  # characters; a shorter file is parsed sooner than it is looked up
 _ADD_STEPS = 'Add "steps:" with at least one "- output: ..." or "- input: ...".'
 
 
 def read_transcripts(path: Path, file: str) -> list[Transcript]:
     """Return the transcripts in one file, whose name within the suite is `file`."""
-    text = read_text(path, LARGEST_FILE)
-    if len(text) < _WORTH_KEEPING:
-        return to_transcripts(parse_documents(text, path), path, file)
-    name = f"suite-{digest(str(path.absolute()))}"
-    conditions = text.encode(), file, harness_digest(), sys.version, yaml.__version__
-    if kept := recalled(name, conditions):
-        return list(pickle.loads(kept))
-    transcripts = to_transcripts(parse_documents(text, path), path, file)
-    keep(name, conditions, pickle.dumps(transcripts))
-    return transcripts
+    return to_transcripts(parse_documents(read_text(path, LARGEST_FILE), path), path, file)
 
 
 def to_transcripts(documents: list[Node], path: Path, file: str) -> list[Transcript]:
