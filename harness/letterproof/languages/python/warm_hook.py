@@ -32,7 +32,6 @@ def _serve_until_forked(supervisor: str, variable: str, has_determinism: bool) -
     handlers = {number: signal.getsignal(number) for number in touched}
     ours = {"__name__": "supervisor"}
     exec(supervisor, ours)
-    __import__("atexit").register(lambda: _end_without_teardown(gc.get_objects()))
     # Whatever a fork frees or collects, it first has to copy. So nothing of the supervisor's is.
     _kept.extend((ours, dict(sys.modules)))
     imported = sys.modules.keys() - modules
@@ -58,21 +57,6 @@ def _serve_until_forked(supervisor: str, variable: str, has_determinism: bool) -
     sys.path_importer_cache.update(finders)
     if has_determinism:
         sys.path.insert(0, folder)
-
-
-def _end_without_teardown(objects: "list[object]") -> None:
-    """Spare a fork the freeing of every object, if its script ran out and none has a finalizer."""
-    # Python takes these names away after the script, unless it exits.
-    has_ended = {"__file__", "__cached__"}.isdisjoint(vars(sys.modules["__main__"]))
-    if not has_ended or hasattr(sys, "last_value"):  # an uncaught exception
-        return
-    if not any(hasattr(kind, "__del__") for kind in set(map(type, objects))):
-        try:
-            sys.stdout.flush()
-            sys.stderr.flush()
-        except Exception:  # Python will say so in its own way
-            return
-        os._exit(0)
 
 
 _kept: "list[object]" = []
