@@ -27,6 +27,5 @@ def test_a_long_line_is_cut_around_its_difference():
     assert len(expected) <= 40 and excerpt.CUT in expected
 
 
-def test_a_long_log_starts_at_its_first_error():
-    lines = as_text(excerpt.log("warning\n" * 100 + "error: this\n" + "note\n" * 100)).split()
-    assert (lines[:3], lines.count("note")) == ([excerpt.CUT, "error:", "this"], 39)
+def test_a_long_log_is_cut():
+    assert as_text(excerpt.log("note\n" * 100)).split() == [*["note"] * 40, excerpt.CUT]

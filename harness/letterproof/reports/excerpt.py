@@ -195,17 +195,10 @@ def legend(lines: Sequence[Line]) -> str:
 
 
 def log(text: str) -> list[Line]:
-    """Return the start of a tool's messages; or, if that holds no error, from the first one on."""
+    """Return the start of a tool's messages."""
     rows = text.replace("\r\n", "\n").rstrip("\n").split("\n")
-    rows = [shorten(f"    {escape_controls(row.expandtabs())}", 400) for row in rows]
-    lines = [[("", row)] for row in rows]
-    if len(lines) <= LOG_LINES:
-        return lines
-    error = next((number for number, row in enumerate(rows) if "error" in row), 0)
-    cut = [("faint", f"    {CUT}")]
-    if error < LOG_LINES - 4:
-        return [*lines[:LOG_LINES], cut]
-    return [cut, *lines[error : error + LOG_LINES], cut]
+    lines = [[("", shorten(f"    {escape_controls(row.expandtabs())}", 400))] for row in rows]
+    return [*lines[:LOG_LINES], [("faint", f"    {CUT}")]] if len(lines) > LOG_LINES else lines
 
 
 def edits_diff(edits: Sequence[Edit]) -> list[Line]:
