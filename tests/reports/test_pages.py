@@ -92,8 +92,7 @@ def test_the_note_comes_first_and_the_guilty_line_is_marked(show):
     assert browser.texts(page, ".source code") == source
     assert browser.texts(page, ".noted code") == [source[6]]
     assert "return" in browser.texts(page, ".source .k")
-    browser.find(page, ".failure a").click()
-    assert browser.texts(page, ":target code") == [source[6]]
+    assert source[6].strip() in browser.find(page, ".failure .code").text
 
 
 def test_a_phone_keeps_the_compilers_caret_and_draws_no_line_under_a_space(show):

@@ -133,34 +133,26 @@ def listings(sources: Sequence[Source], result: Result) -> list[Source]:
     found = [replace(each, anchor=f"file{n}", notes={}) for n, each in enumerate(sources, 1)]
     notes = [(hint, program.part) for program in result.programs for hint in notes_of(program)]
     notes += [(Hint("comment", each.text, each.file, each.line), "") for each in result.comments]
+    named = {name: each for each in found for name in (each.name, each.built_as) if name}
     for note, part in notes:
-        if listing := _listing_of(found, note, part):
+        listing = named.get(report.path_of(note.file, part, named))
+        if listing and 0 < note.line <= len(listing.lines):
             listing.notes.setdefault(note.line, []).append(note)
     return found
 
 
-def _listing_of(among: Sequence[Source], hint: Hint, part: str) -> Source | None:
-    named = {name: each for each in among for name in (each.name, each.built_as) if name}
-    found = named.get(report.path_of(hint.file, part, named))
-    return found if found and 0 < hint.line <= len(found.lines) else None
+def as_html(blocks: Iterable[Block]) -> Markup:
+    """Draw blocks as HTML."""
+    return Markup("\n".join(filter(None, map(_block_html, blocks))))
 
 
-def as_html(blocks: Iterable[Block], listed: Sequence[Source] = (), part: str = "") -> Markup:
-    """Draw blocks as HTML. A paragraph about a line of `part` links to it, if it is `listed`."""
-    return Markup("\n".join(filter(None, (_block_html(block, listed, part) for block in blocks))))
-
-
-def _block_html(block: Block, listed: Sequence[Source], part: str) -> str:
+def _block_html(block: Block) -> str:
     match block:
         case Heading(level, text):
             return f"<h{level}>{_escaped(text)}</h{level}>"
-        case Paragraph(text, about=Hint() as hint):
-            link, quoted = "", list(block.code(_LONGEST_LINE))
-            if listing := _listing_of(listed, hint, part):
-                link = f' <a href="#{listing.anchor}-{hint.line}">See the line</a>'
-                own = (each for each in hint.code if each[0] == hint.line)
-                quoted = [[("faint", f"{number} "), ("", line.strip())] for number, line in own]
-            return f"<p>{_escaped(text)}{link}</p>{as_html([Preformatted(quoted, 'code')])}"
+        case Paragraph(text, about=Hint()):
+            quoted = Preformatted(list(block.code(_LONGEST_LINE)), "code")
+            return f"<p>{_escaped(text)}</p>{as_html([quoted])}"
         case Paragraph(text, style) if text:
             opening = f'<p class="{style}">' if style else "<p>"
             return f"{opening}{_escaped(text)}</p>"
@@ -171,7 +163,7 @@ def _block_html(block: Block, listed: Sequence[Source], part: str) -> str:
             return f'<div class="lines {kind}">{_rows(lines)}</div>'
         case Finding(label, title, body):
             mark = label and f'<span class="mark {label.lower()}">{label}</span> '
-            inside = as_html(body, listed, part)
+            inside = as_html(body)
             return f'<article class="failure"><h3>{mark}{_escaped(title)}</h3>\n{inside}</article>'
     return ""
 
