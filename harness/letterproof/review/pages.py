@@ -185,12 +185,9 @@ def history() -> str:
     decided = [each for each in reversed(once.values()) if not isinstance(each, decisions.Undo)]
     # `grade` signs none of those in which it only notes the files that were marked.
     decided = [each for each in decided if each.who or not isinstance(each, decisions.Confirm)]
-    if asked := grades.students.get(request.args.get("student", "")):
-        decided = [each for each in decided if owners.get(each.whose) is asked]
     start = max(request.args.get("from", 0, type=int), 0)
     return page(
         "history.html",
-        asked=asked,
         decided=decided[start : start + _ON_A_PAGE],
         older=start + _ON_A_PAGE if decided[start + _ON_A_PAGE :] else 0,
         owners=owners,
