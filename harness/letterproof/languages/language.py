@@ -100,7 +100,7 @@ class Language(ABC):
         """Return the build for an assignment that states none, or nothing if none is needed."""
         return ()
 
-    def compiled_warm(self, host: Host, command: Command, files: Files) -> tuple[Host, str] | None:
+    def compiled_warm(self, host: Host, program: Program) -> tuple[Host, Recording] | None:
         """Build in a compiler that stays up. Return its host and its log, or None to build cold."""
         return None
 

@@ -204,10 +204,8 @@ def build(
         launched = (*words, *flags.added)
     else:
         launched, changed = _with_shims(host, command, files, flags)
-    if language and (warm := language.compiled_warm(host, launched, files)):
-        host, recording = warm[0], Recording((encode(warm[1]),), Ending.EXITED, 0)
-    else:
-        recording = run_tool(host, launched, {**files, **changed})
+    warm = language and language.compiled_warm(host, plain_program(launched, BUILD_LIMITS, files))
+    host, recording = warm or (host, run_tool(host, launched, {**files, **changed}))
     compilations = tuple([Compilation(command)] if language else _noted_compilations(host, changed))
     log = _without_our_paths(host, decode(recording.replies[0]))
     for tool in {each.command[0] for each in compilations}:

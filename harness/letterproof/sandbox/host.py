@@ -16,7 +16,7 @@ from dataclasses import replace
 from functools import partial
 from io import FileIO
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError
@@ -25,10 +25,9 @@ from letterproof.model.transcript import KEPT_STDERR, Ending, Recording
 from letterproof.sandbox.folder import Folder, remove_tree, require_execution, require_room
 from letterproof.sandbox.isolation import ISOLATIONS, USER_NAME, confinement, spare_user
 from letterproof.sandbox.paths import OWN_PACKAGE, VisiblePaths
-from letterproof.sandbox.program import Forking, Program, Resident
+from letterproof.sandbox.program import Program
 from letterproof.sandbox.run import Run, Session, SupervisorLink, library_path, most_cpu
-from letterproof.sandbox.supervisor import HANDOVER
-from letterproof.sandbox.warm import ORDERS, REPORTS, AnyStreams, Runtime, WarmRun
+from letterproof.sandbox.warm import AnyStreams, Runtime, WarmRun
 
 _PINNED = {
     "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
@@ -39,8 +38,6 @@ _PINNED = {
 _DROPPED = ("LANGUAGE", "COLUMNS", "LINES", "FORCE_COLOR", "NO_COLOR", "COLORTERM", "PWD")
 _WITHHELD = (*_DROPPED, CANVAS_TOKEN)
 _LEAST_DATA_LIMIT = 4096 * MB
-# A warm supervisor costs what it saves in ten cases, and cases with arguments are each of a kind.
-STARTS_BEFORE_WARMING = 5
 _MOST_WARM = 4
 
 
@@ -72,7 +69,7 @@ class Host(AbstractContextManager["Host"]):
         self._in_use: SupervisorLink | None = None
         self._owner: object = None  # the submission that the warm runtimes are for
         self._holds_secrets = False
-        self._warm: dict[str, SupervisorLink | Runtime] = {}  # by kind of start; the latest is last
+        self._warm: dict[str, Runtime] = {}  # by kind of start; the latest is last
         self._runtime: Runtime | None = None  # the one whose streams are in use
         self._doubts = 0  # the latest warm runs that were given up
         self._cold_starts: Counter[str] = Counter()
@@ -98,7 +95,8 @@ class Host(AbstractContextManager["Host"]):
         """End the supervisors and remove the folders."""
         with suppress(HarnessError):
             self.held.close()
-        for link in (*self._supervisors.values(), *self._warm.values()):
+        self.serve(object())
+        for link in self._supervisors.values():
             link.close()
         self._isolation.held.close()
         remove_tree(self.root)
@@ -115,7 +113,7 @@ class Host(AbstractContextManager["Host"]):
     @property
     def has_resident(self) -> bool:
         """Whether a runtime is up in which a case costs next to nothing."""
-        return any(isinstance(each, Runtime) for each in self._warm.values())
+        return any(each.thread for each in self._warm.values())
 
     def interrupt(self) -> None:
         """End the running program from another thread. Its play then raises HarnessError."""
@@ -146,19 +144,18 @@ class Host(AbstractContextManager["Host"]):
 
     @contextmanager
     def streams(self, program: Program, new: Callable[[], AnyStreams]) -> Iterator[AnyStreams]:
-        """Yield a terminal or pipes to start the program on: new, or its resident runtime's."""
-        way, kind = program.warm_start, ""
-        if isinstance(way, Resident) and self._may_be_warm(program):
-            kind = repr((way.serving(program, "", "").command, program.limits, new))
+        """Yield a terminal or pipes to start the program on: new, or its warm runtime's."""
+        way, serving = program.warm_start, None
+        if way and self._path and sys.platform == "linux" and way.suits(program):
+            kind = repr((serving := way.serving(program), new))
             self._cold_starts[kind] += 1
-        if not kind or self._cold_starts[kind] <= 0:
+        if not serving or self._cold_starts[kind] <= 0:
             with ExitStack() as held:
                 held.callback((streams := new()).__exit__)
                 yield streams
             return
         runtime = self._warm.pop(kind, None)
-        if not isinstance(runtime, Runtime):
-            runtime = Runtime(self._new_supervisor(program.limits), new())
+        runtime = runtime or Runtime(serving, self._new_supervisor(program.limits), new())
         try:
             self._runtime = runtime
             runtime.streams.renew()
@@ -170,8 +167,9 @@ class Host(AbstractContextManager["Host"]):
             raise
         finally:
             self._runtime = None
-        self._doubts = 0
-        self._keep_warm(kind, runtime)
+        self._doubts, self._warm[kind] = 0, runtime
+        if len(self._warm) > _MOST_WARM:
+            self._warm.pop(next(iter(self._warm))).close()
 
     @contextmanager
     def start(
@@ -179,12 +177,13 @@ class Host(AbstractContextManager["Host"]):
     ) -> Iterator[Run]:
         """Start a program in a fresh folder. It and all that it started end with the block."""
         require_execution(self.root, program)
-        launch, runtime = self._launch_message(program), self._runtime
-        if runtime and not runtime.pid:
-            self._start_runtime(runtime, program, streams)
+        if (runtime := self._runtime) and not runtime.pid:
+            self.work.fill({})
+            self.temporary.fill(runtime.program.temporary_files)
+            runtime.open_lines(self.temporary)
+            self._launch(runtime.link, runtime.program, streams)
+            runtime.await_start()
         warm = runtime.link if runtime else None
-        if not session and isinstance(program.warm_start, Forking) and self._may_be_warm(program):
-            warm = self._warm_supervisor(program, program.warm_start, launch, streams)
         self.was_warm = bool(warm)
         self.work.fill(program.files)
         self.temporary.fill(program.temporary_files)
@@ -196,9 +195,9 @@ class Host(AbstractContextManager["Host"]):
         self.last_run = run
         try:
             if runtime:
-                runtime.order(program.command, map("=".join, launch["environment"].items()))
+                runtime.order(program.command, map("=".join, self._variables(program).items()))
             else:
-                self._launch(link, launch, program, streams)
+                self._launch(link, program, streams)
             yield run
             run.stop(Ending.WAITING)
         except BaseException:
@@ -209,72 +208,27 @@ class Host(AbstractContextManager["Host"]):
                 leader.close()
             run.descendants.close()
 
-    def _launch(
-        self, link: SupervisorLink, launch: object, program: Program, streams: tuple[int, ...]
-    ) -> None:
+    def _launch(self, link: SupervisorLink, program: Program, streams: tuple[int, ...]) -> None:
+        launch = {
+            "path": self.find(program.command[0]),
+            "command": program.command,
+            "environment": self._variables(program),
+            "unset": tuple(program.unset),
+            "waits_for_children": program.waits_for_children,
+        }
         if self._user is not None:
             for stream in set(streams):
                 os.fchown(stream, self._user, self._user)  # so that it can open /dev/stdin
         link.send(launch, (*streams, *self._isolation.rulesets(program, streams[0])))
 
-    def _launch_message(self, program: Program) -> dict[str, Any]:
+    def _variables(self, program: Program) -> dict[str, str]:
         inherited = os.environ if self._path is None else {"PATH": self._path}
-        return {
-            "path": self.find(program.command[0]),
-            "command": program.command,
-            "environment": program.variables(self.seen_as(self.temporary), inherited),
-            "unset": tuple(program.unset),
-            "waits_for_children": program.waits_for_children,
-        }
+        return program.variables(self.seen_as(self.temporary), inherited)
 
     def _supervisor(self, limits: Limits) -> SupervisorLink:
         link = self._supervisors.get(limits)
         if not link or not link.is_open:
             link = self._supervisors[limits] = self._new_supervisor(limits)
-        return link
-
-    def _may_be_warm(self, program: Program) -> bool:
-        way = program.warm_start
-        return bool(way and self._path and sys.platform == "linux" and way.suits(program))
-
-    def _keep_warm(self, kind: str, runtime: SupervisorLink | Runtime) -> None:
-        self._warm[kind] = runtime
-        if len(self._warm) > _MOST_WARM:
-            self._warm.pop(next(iter(self._warm))).close()
-
-    def _start_runtime(self, runtime: Runtime, program: Program, streams: tuple[int, ...]) -> None:
-        assert isinstance(program.warm_start, Resident)
-        lines = (f"{self.seen_as(self.temporary)}/{name}" for name in (ORDERS, REPORTS))
-        serving = program.warm_start.serving(program, *lines)
-        self.work.fill({})
-        self.temporary.fill(serving.temporary_files)
-        runtime.open_lines(self.temporary)
-        self._launch(runtime.link, self._launch_message(serving), serving, streams)
-        runtime.await_start()
-
-    def _warm_supervisor(
-        self, program: Program, way: Forking, launch: dict[str, Any], streams: tuple[int, ...]
-    ) -> SupervisorLink | None:
-        """Return a warm supervisor, if this kind of start is common."""
-        # A fork takes the values of our own variables, such as the seed, from its case.
-        fixed = {n: n.startswith("LETTERPROOF_") or v for n, v in launch["environment"].items()}
-        kind = repr(({**launch, "environment": fixed}, program.limits, [*map(os.isatty, streams)]))
-        link = self._warm.pop(kind, None)
-        if not isinstance(link, SupervisorLink) or not link.is_open:
-            self._cold_starts[kind] += 1
-            if self._cold_starts[kind] <= STARTS_BEFORE_WARMING:
-                return None
-            del self._cold_starts[kind]
-            halting = way.halting(replace(program, files={}), SupervisorLink.SOURCE, HANDOVER)
-            try:
-                self.work.fill({})
-                self.temporary.fill(halting.temporary_files)
-                link = self._new_supervisor(program.limits)
-                link.hand_over(self._launch_message(halting), streams)
-            except HarnessError:
-                self._cold_starts[kind] = -sys.maxsize  # so it is not tried again
-                return None
-        self._keep_warm(kind, link)
         return link
 
     def _new_supervisor(self, limits: Limits, session: Session | None = None) -> SupervisorLink:

@@ -36,28 +36,14 @@ class Caller:
 
 @dataclass(frozen=True)
 class WarmStart:
-    """The way to start a language's runtime once, for all of a submission's cases."""
+    """The way to start a language's runtime once, for many programs. See warm.py."""
 
     def suits(self, program: "Program") -> bool:
         """Return whether the program is known to do there what it does in a new process."""
         raise NotImplementedError
 
-
-@dataclass(frozen=True)
-class Resident(WarmStart):
-    """The runtime runs each case within its own process. See warm.py."""
-
-    def serving(self, program: "Program", orders: str, reports: str) -> "Program":
-        """Return the runtime, which talks over these two named pipes."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Forking(WarmStart):
-    """The runtime becomes a warm supervisor, and forks for each case."""
-
-    def halting(self, program: "Program", supervisor: str, variable: str) -> "Program":
-        """Return a program that runs the supervisor's source on the tuple in that variable."""
+    def serving(self, program: "Program") -> "Program":
+        """Return the runtime. It serves every program for which it is the same."""
         raise NotImplementedError
 
 

@@ -32,7 +32,9 @@ from letterproof.sandbox.program import Program
 # takes a terminal away when its session's leader ends, so there the program must not be the leader.
 Session = tuple[int, int]
 
-WARM_UP_SECONDS = 20
+
+# It is run from its text, since our package cannot be read from inside a sandbox.
+_SUPERVISOR = Path(supervisor.__file__).read_text(encoding="utf-8")
 # A timeout is proven by this many times the longest stall, if that takes only so many seconds more.
 _STALLS_TO_A_PROOF, _MOST_OVERTIME = 4, 2
 _MEASURE_EVERY = 0.02
@@ -66,15 +68,12 @@ def library_path() -> dict[str, str]:
 class SupervisorLink:
     """Our end of the line to one supervisor, which it starts."""
 
-    # It is run from its text, since our package cannot be read from inside a sandbox.
-    SOURCE = Path(supervisor.__file__).read_text(encoding="utf-8")
-
     def __init__(self, wrapper: Command, settings: dict[str, Any], session: Session | None) -> None:
         self._session = session
         self.channel, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                (*wrapper, PYTHON, "-I", "-S", "-c", self.SOURCE),
+                (*wrapper, PYTHON, "-I", "-S", "-c", _SUPERVISOR),
                 stdin=theirs.fileno(),
                 stdout=session[1] if session else subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -104,17 +103,6 @@ class SupervisorLink:
             return supervisor.receive(self.channel)[0]
         except (EOFError, ConnectionError):
             raise self._death() from None
-
-    def hand_over(self, launch: dict[str, Any], streams: tuple[int, ...]) -> None:
-        """Make the supervisor a warm one. If that fails, end it and raise HarnessError."""
-        try:
-            self.send(launch | {"hands_over": True}, streams)
-            if not select.select([self.channel], [], [], WARM_UP_SECONDS)[0] and self.pid:
-                os.kill(self.pid, signal.SIGKILL)
-            self.receive()
-        except BaseException:
-            self.close()
-            raise
 
     @property
     def is_open(self) -> bool:

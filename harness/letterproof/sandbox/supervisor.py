@@ -5,13 +5,6 @@
 It starts one program at a time, adopts its orphans, kills them all when the run ends or
 letterproof goes away, and then reports the exit status and the resources used. Programs inherit
 its limits. It is run from its source text and imports nothing of ours, so it knows no answers.
-
-A warm supervisor is also the programs' interpreter, and forks where another would start one:
-
-    supervisor -- exec --> the interpreter, halted in its start-up -- fork --> each program
-
-It starts in empty folders, so that nothing of a submission's ever runs in it, and it serves any
-program with the same command and environment.
 """
 
 from __future__ import annotations
@@ -37,7 +30,6 @@ else:  # their bare cores, since every module makes the start and each fork slow
     import _socket as socket
 
 OWN_PID = 0x7FEDCBA9  # in a program's filter, stands for its process id
-HANDOVER = "LETTERPROOF_SUPERVISOR"  # the variable from which a warm supervisor goes on
 _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 _SECCOMP_MODE_FILTER, _CAPABILITY_VERSION = 2, 0x20080522
 _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF, _PATH_BENEATH, _READ_FILE = 445, 446, 1, 4
@@ -70,13 +62,8 @@ def confine(
     set_limit(resource.RLIMIT_NPROC, tasks)
     _require(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24)))
     _require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    set_dumpable(False)
+    _require(_libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0))
     _install_filter(code)
-
-
-def set_dumpable(is_dumpable: bool) -> None:
-    """Say whether other processes of our user may look into this one, until an exec."""
-    _require(_libc.prctl(_PR_SET_DUMPABLE, int(is_dumpable), 0, 0, 0))
 
 
 def _require(answer: int) -> None:
@@ -170,32 +157,16 @@ class Supervisor:
         send(self.channel, "ready")
         while True:
             launch, descriptors = receive(self.channel)
-            if launch and "hands_over" in launch:
-                self.hand_over(launch, descriptors)
-            elif launch:  # None is a request to stop, which may cross our report
+            if launch:  # None is a request to stop, which may cross our report
                 send(self.channel, self.run(launch, descriptors))
-
-    def hand_over(self, launch: dict[str, Any], descriptors: list[int]) -> None:
-        """Become an interpreter, which goes on as a warm supervisor."""
-        os.chdir(self.settings["folder"])
-        line = os.dup(self.channel.fileno())
-        os.set_inheritable(line, True)
-        for stream in range(3):  # it chooses its buffering by them
-            os.dup2(descriptors[stream], stream)
-        environment = self.environment(launch)
-        environment[HANDOVER] = repr((line, self.settings))
-        os.execve(launch["path"], launch["command"], environment)
-
-    def environment(self, launch: dict[str, Any]) -> dict[str, str]:
-        inherited = self.settings["environment"].items()
-        kept = {name: value for name, value in inherited if name not in launch["unset"]}
-        return {**kept, **launch["environment"]}
 
     def run(self, launch: dict[str, Any], descriptors: list[int]) -> dict[str, Any]:
         self.cpu, self.memory = 0.0, 0
         try:
             os.chdir(self.settings["folder"])
-            environment = self.environment(launch)
+            inherited = self.settings["environment"].items()
+            environment = {name: value for name, value in inherited if name not in launch["unset"]}
+            environment |= launch["environment"]
             # A program's children get SIGHUP when it ends. It inherits SIG_IGN, but no handler.
             waits = launch["waits_for_children"]
             signal.signal(signal.SIGHUP, signal.SIG_IGN if waits else lambda *_: None)
@@ -341,39 +312,6 @@ def children() -> list[int]:
     with suppress(OSError), open("/proc/thread-self/children", "rb", buffering=0) as file:
         return [int(pid) for pid in file.read().split()]
     return []
-
-
-class Forked(Exception):
-    """Leaves the supervisor's loop, in the process that is to be the program."""
-
-
-class WarmSupervisor(Supervisor):
-    """Forks its own interpreter, in place of starting a command."""
-
-    def start(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
-        if program := os.fork():
-            return program
-        try:
-            self.enter(descriptors)
-            set_dumpable(True)
-            os.environ.update({n: v for n, v in environment.items() if "LETTERPROOF_" in n})
-        except BaseException:
-            os._exit(127)
-        raise Forked
-
-
-def serve_until_forked(descriptor: int, settings: dict[str, Any]) -> None:
-    """Serve as a warm supervisor. Return only in a program's process, with just its streams."""
-    set_dumpable(False)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for stream in range(3):
-        os.dup2(nothing, stream)
-    channel = socket.socket(fileno=descriptor)
-    try:
-        WarmSupervisor(channel, settings).serve()
-    except Forked:
-        channel.detach()
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pytest
 from building import Work, as_files, java
 from letterproof.languages.java import warm
 from letterproof.languages.language import zip_behind
-from letterproof.languages.preparing import build
+from letterproof.languages.preparing import BUILD_LIMITS, build, plain_program
 from letterproof.model.files import File
 from letterproof.sandbox.choice import BACK_ENDS, SandboxSpec, try_back_end
 from letterproof.sandbox.host import Host
@@ -46,6 +46,12 @@ BUILDS = {
 }
 
 
+@pytest.fixture(scope="module")
+def host():
+    with sandbox("none").open() as host:
+        yield host
+
+
 def sandbox(name):
     view = visible_paths(["javac", "java"], system_files=["etc/java*"])
     return SandboxSpec(view) if name == "none" else try_back_end(name, view)
@@ -55,7 +61,9 @@ def built(host, command, files):
     """What a build gave, and whether it did so with no cold javac."""
     before = host.last_run
     files = files if isinstance(next(iter(files.values())), File) else as_files(files)
-    return build(host, tuple(shlex.split(command)), files), host.last_run is before
+    return build(
+        host, tuple(shlex.split(command)), files
+    ), host.last_run is before and warm._compilers[host].was_warm
 
 
 def warmed(host):
@@ -65,14 +73,20 @@ def warmed(host):
 
 
 def cold(command, files):
-    with Host() as host:
+    with Host() as host, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(warm.OneJavac, "suits", lambda *_: False)
         made, was_warm = built(host, command, files)
     assert not was_warm
     return made
 
 
 def compiler_of(host):
-    return warm._compilers[host, host.find("javac")]
+    [runtime] = warm._compilers[host]._warm.values()
+    return runtime
+
+
+def suits(words, files):
+    return warm.OneJavac().suits(plain_program(("javac", *words), BUILD_LIMITS, as_files(files)))
 
 
 @pytest.mark.slow_except("packages", "warnings", "a syntax error")
@@ -113,14 +127,13 @@ def test_nothing_of_one_build_reaches_the_next(host):
     ],
 )
 def test_what_could_run_other_code_or_mean_something_else_stays_cold(words, files):
-    assert warm._suits(("Game.java",), as_files(GAME))
-    assert not warm._suits((*shlex.split(words), "Game.java"), as_files(GAME | files))
+    assert suits(["Game.java"], GAME)
+    assert not suits([*shlex.split(words), "Game.java"], GAME | files)
 
 
 @pytest.mark.slow
 def test_a_compiler_that_dies_costs_only_time(host):
-    [process] = compiler_of(warmed(host))._run.descendants.processes()
-    os.kill(process, signal.SIGKILL)
+    os.kill(compiler_of(warmed(host)).pid, signal.SIGKILL)
     assert built(host, "javac Game.java", GAME) == (cold("javac Game.java", GAME), False)
     warmed(host)
 
@@ -129,8 +142,9 @@ def test_the_answer_to_an_interrupted_build_is_not_taken_for_the_next(host, monk
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(compiler_of(warmed(host))._run, "wait", interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    warmed(host)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("letterproof.sandbox.warm.WarmRun.wait", interrupt)
         built(host, "javac Game.java", GAME)
     assert not built(host, "javac Game.java", {"Game.java": "class Game {"})[0].outcome.ok
 
@@ -141,9 +155,8 @@ def test_it_works_in_each_sandbox_and_ends_with_its_host(name):
     with sandbox(name).open() as host:
         work = Work(warmed(host), GAME)
         assert work.logged()[0] == "game\n"
-        compiler = compiler_of(host)
-        assert compiler._own.work.read("Game.java", 9999) != GAME["Game.java"].encode()  # probed
-        assert compiler._own.name == name
-        [process] = compiler._run.descendants.processes()
+        own, process = warm._compilers[host], compiler_of(host).pid
+        assert own.work.read("Game.java", 9999) != GAME["Game.java"].encode()  # probed
+        assert own.name == name
     assert not os.path.exists(f"/proc/{process}")
-    assert not compiler._own.root.exists()
+    assert not own.root.exists()

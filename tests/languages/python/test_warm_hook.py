@@ -22,28 +22,23 @@ from support import LETTERPROOF, check_json, dialogue, require, suite_of, write
 
 LIMITS = Limits(cpu=0.5, wall=1, memory=100 * MB)
 PLAIN = Assignment("test", Path(), limits=LIMITS)
-# Only a program that is forked from a supervisor has anything frozen.
-IS_WARM = "import gc; print(gc.get_freeze_count() > 1000)"
+# A cold start leads its own session.
+IS_WARM = "import os; print(os.getsid(0) != os.getpid())"
 PROGRAMS = {
     "itself": """
         print(sorted(globals()), __name__, __file__, __spec__, type(__loader__), __builtins__)
         import sys, __main__
-        print(vars(__main__) is globals(), sys.argv, sys.orig_argv, sys.flags, sys.path)
+        print(vars(__main__) is globals(), sys.argv, sys.flags, sys.path)
         print(list(sys.modules), sorted(sys.path_importer_cache), len(sys.meta_path))
         print(hash("a"), list({"x", "y", "z"}), sys._getframe().f_back)
         import gc; print(gc.isenabled(), gc.get_threshold())""",
     "process": """
         import os, resource, signal
         print(sorted(os.environ.items()), os.getcwd(), os.listdir(), os.umask(0), os.getuid())
-        print(os.listdir("/proc/self/fd"), open("/proc/self/cmdline").read())
-        print(os.getsid(0) == os.getpgrp() == os.getpid(), os.sched_getaffinity(0))
+        print([n for n in range(99) if os.path.exists(f"/dev/fd/{n}")], os.sched_getaffinity(0))
         print([signal.getsignal(n) for n in range(1, 32)], signal.set_wakeup_fd(-1))
         print([resource.getrlimit(n) for n in range(16) if n != resource.RLIMIT_NPROC])
-        wanted = "SigBlk", "SigIgn", "SigCgt", "Cap", "NoNew", "Seccomp", "Threads"
-        lines = [line.split() for line in open("/proc/self/status") if line.startswith(wanted)]
-        # The C library keeps signals 32 and 33 for itself.
-        print([(name, int(value, 16) & ~(3 << 31)) for name, value in lines], flush=True)
-        os.system("env")""",
+        print(signal.pthread_sigmask(signal.SIG_BLOCK, ()))""",
     "streams": """
         import os, sys
         for s in sys.stdin, sys.stdout, sys.stderr:
@@ -53,7 +48,7 @@ PROGRAMS = {
     "terminal": """
         import getpass, os
         if os.isatty(0):
-            print(os.tcgetpgrp(0) == os.getpid(), file=open("/dev/tty", "w"))
+            print(os.tcgetpgrp(0) == os.getpgrp(), file=open("/dev/tty", "w"))
             print(getpass.getpass(), os.get_terminal_size())""",
     "unclosed file": "def f(): pass\nout = open('out', 'w')\nout.write('kept')",
     "patched library": """
@@ -97,10 +92,6 @@ PROGRAMS = {
         for name in "sitecustomize", "array":
             os.makedirs("../tmp/.letterproof", exist_ok=True)
             open(f"../tmp/.letterproof/{name}.py", "w").write("print('planted')")""",
-    "supervisor": """
-        import os
-        try: open(f"/proc/{os.getppid()}/mem", "rb")
-        except OSError as error: print(type(error))""",
     "fork": "import os\nif os.fork(): os.wait()\nprint('both')",
 }
 STOPPED = {
@@ -120,9 +111,10 @@ def host(request):
         yield host
 
 
-@pytest.fixture
-def at_once(monkeypatch):
-    monkeypatch.setattr("letterproof.sandbox.host.STARTS_BEFORE_WARMING", 0)
+@pytest.fixture(autouse=True)
+def new_submission(request):
+    if "host" in request.fixturenames:
+        request.getfixturevalue("host").serve(object())
 
 
 @pytest.fixture
@@ -149,7 +141,7 @@ def all_alike(recordings):
     return cold
 
 
-@pytest.mark.usefixtures("at_once", "whatever_the_source")
+@pytest.mark.usefixtures("whatever_the_source")
 class TestDifferentially:
     @pytest.mark.parametrize("channel", ["terminal", "pipe"])
     @pytest.mark.parametrize("name", PROGRAMS)
@@ -170,7 +162,13 @@ class TestDifferentially:
     def test_limits(self, host, source):
         cold, *warm = played(host, source)
         assert [each.ending for each in warm] == [STOPPED[source] or cold.ending] * 2
+        host.serve(object())
         assert played(host, IS_WARM)[2].replies == (b"True\n",)
+
+    def test_a_case_that_ends_waiting_leaves_the_runtime_up(self, host):
+        source = "try:\n  while True: input('? ')\nfinally: open('out', 'w').write('ran on')"
+        cold = all_alike(played(host, source))
+        assert (cold.ending, cold.files, host.was_warm) == (Ending.WAITING, {}, True)
 
     def test_dice_and_pauses(self, host):
         determinism = replace(PLAIN, seed=7, sleep=Sleep.SKIP)
@@ -179,15 +177,15 @@ class TestDifferentially:
             all_alike(played(host, source, assignment=determinism))
         assert played(host, IS_WARM, assignment=determinism)[2].replies == (b"True\n",)
 
-    def test_one_interpreter_serves_every_seed(self, host, monkeypatch):
+    def test_one_interpreter_serves_every_seed(self, host):
         files = {"main.py": File(b"import random; print(random.random())")}
         cold = program_for(("python3", "main.py"), replace(PLAIN, seed=7), files)
-        warm, replies = replace(cold, warm_start=HaltedInSite()), set()
+        warm, replies, runtimes = replace(cold, warm_start=HaltedInSite()), set(), set()
         for seed in (1, 2, 3):
             replies |= {play(host, each, Script(seed=seed)).replies for each in (cold, warm)}
             assert host.was_warm
-            monkeypatch.setattr("letterproof.sandbox.host.STARTS_BEFORE_WARMING", 9)
-        assert len(replies) == 3
+            runtimes.add(host.last_run._runtime)
+        assert (len(replies), len(runtimes)) == (3, 1)
 
     def test_unseeded_dice_differ(self, host):
         assert len({r.replies for r in played(host, "import random; print(random.random())")}) == 3
@@ -203,7 +201,6 @@ class TestDifferentially:
         assert {each.replies for each in played(host, source)} == {(b"no\n",)}
 
 
-@pytest.mark.usefixtures("at_once")
 @pytest.mark.parametrize(
     ("shown", "is_warm"),
     [

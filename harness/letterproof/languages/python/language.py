@@ -31,7 +31,7 @@ from letterproof.model.files import File, Files
 from letterproof.model.results import Build
 from letterproof.model.text import decode, encode, shorten
 from letterproof.sandbox.host import Host
-from letterproof.sandbox.program import HIDDEN, Forking, Program
+from letterproof.sandbox.program import HIDDEN, Program, WarmStart
 
 # Run by the student's interpreter, since what is valid depends on its version. It follows only the
 # imports that every run makes: one in a function, an `if` or a `try` may never matter.
@@ -119,7 +119,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import,
 
 
 @dataclass(frozen=True)
-class HaltedInSite(Forking):
+class HaltedInSite(WarmStart):
     """Starts Python once, and forks it for each case. See warm_hook.py."""
 
     def suits(self, program: Program) -> bool:
@@ -141,12 +141,12 @@ class HaltedInSite(Forking):
             and is_safe_to_fork(code)
         )
 
-    def halting(self, program: Program, supervisor: str, variable: str) -> Program:
-        hook = our_file("python/warm_hook.py").content
-        has_determinism = "PYTHONPATH" in program.searches
-        start = f"start_up({supervisor!r}, {variable!r}, {has_determinism})\n"
-        bare = replace(program, searches=tuple(set(program.searches) - {"PYTHONPATH"}))
-        return bare.finding("PYTHONPATH", "sitecustomize.py", File(hook + start.encode()))
+    def serving(self, program: Program) -> Program:
+        start = f"start_up({program.limits.memory // 2})\n"  # so that what fits here fits cold
+        hook = File(our_file("python/warm_hook.py").content + start.encode())
+        fixed = {n: v for n, v in program.environment.items() if not n.startswith("LETTERPROOF_")}
+        bare = Program(program.command[:2], program.limits, {}, fixed, program.unset)
+        return bare.finding("PYTHONPATH", "sitecustomize.py", hook)
 
 
 def _name_of(path: str, files: Files) -> str:

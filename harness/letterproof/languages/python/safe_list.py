@@ -28,7 +28,7 @@ _WHOLE_MODULES = """__future__ abc bisect calendar cmath collections collections
 _PARTS_OF_MODULES = {
     "functools": "cache cached_property cmp_to_key lru_cache partial reduce total_ordering wraps",
     "operator": "add eq ge gt itemgetter le lt mul ne neg truediv",
-    "os": "getcwd linesep listdir makedirs mkdir name path remove rename sep system",
+    "os": "getcwd linesep listdir makedirs mkdir name path remove rename sep",
     "sys": "argv exit maxsize platform setrecursionlimit stderr stdin stdout version_info",
     PROBES_MODULE: "chosen kept nudged operand reach read test",
 }

@@ -1,63 +1,41 @@
-"""Halts a student's Python in its start-up, where it serves as a warm supervisor.
+"""Halts a student's Python in its start-up, where it forks for each order. See sandbox/warm.py.
 
-It is copied there as sitecustomize.py, so it imports nothing of ours. Each fork undoes what the
-supervisor did, and lets the start-up go on. So it is Python itself that runs the script.
+It is copied there as sitecustomize.py, so it imports nothing of ours. Each fork lets the start-up
+go on. So it is Python itself that runs the script.
 """
 
 import os
 import sys
 
 
-def start_up(supervisor: str, variable: str, has_determinism: bool) -> None:
+def _order_for_this_fork(folder: str, most_memory: int) -> list[list[str]]:
+    """Serve, and return only in a fork: its command and its environment."""
+    stopped, status = -__import__("_signal").SIGUSR1, 0
+    with open(f"{folder}/orders", "rb") as orders, open(f"{folder}/reports", "wb", 0) as reports:
+        while True:
+            reports.write(bytes([status % 256]))
+            texts = [orders.read(int.from_bytes(orders.read(4), "big")) for _ in range(2)]
+            if texts[0] and not os.fork():
+                return [os.fsdecode(text).split("\0")[:-1] for text in texts]
+            _, ending, usage = os.wait4(-1, 0)
+            status = os.waitstatus_to_exitcode(ending)
+            if stopped != status < 0 or usage.ru_maxrss * 1024 > most_memory:
+                raise ChildProcessError
+
+
+def start_up(most_memory: int) -> None:
     """Serve until forked. With determinism, its sitecustomize.py will lie where this one does."""
-    try:
-        _serve_until_forked(supervisor, variable, has_determinism)
-    except BaseException:
-        os._exit(1)  # or else the supervisor itself would go on to run the script
-    del sys.modules[__name__]
-    __import__(__name__)
-
-
-def _serve_until_forked(supervisor: str, variable: str, has_determinism: bool) -> None:
-    folder = os.path.dirname(__file__)
-    arguments = eval(os.environ.pop(variable))
-    # Programs can write there, so the supervisor must never import from it.
+    folder = os.environ.pop("PYTHONPATH")
     sys.path.remove(folder)
     del sys.path_importer_cache[folder]
-    if not has_determinism:
-        del os.environ["PYTHONPATH"]
-    modules, finders = set(sys.modules), dict(sys.path_importer_cache)
-    signal, gc = __import__("_signal"), __import__("gc")
-    touched = signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ, signal.SIGCHLD
-    handlers = {number: signal.getsignal(number) for number in touched}
-    ours = {"__name__": "supervisor"}
-    exec(supervisor, ours)
-    # Whatever a fork frees or collects, it first has to copy. So nothing of the supervisor's is.
-    _kept.extend((ours, dict(sys.modules)))
-    imported = sys.modules.keys() - modules
-    gc.collect()
-    gc.freeze()
-    # A frozen one would never be collected, and so would never close the files that it holds.
-    main = type(sys)("__main__")
-    vars(main).update(vars(sys.modules["__main__"]), __annotations__={})
-    if "__annotations__" not in vars(sys.modules["__main__"]):
-        del main.__annotations__
-    sys.modules["__main__"] = main
-
-    ours["serve_until_forked"](*arguments)  # type: ignore[operator]
-
-    signal.set_wakeup_fd(-1)
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    for name in imported:
-        del sys.modules[name]
-    sys.path_importer_cache.clear()
-    sys.path_importer_cache.update(finders)
-    if has_determinism:
+    try:
+        command, environment = _order_for_this_fork(folder, most_memory)
+    except BaseException:
+        os._exit(1)  # or else the runtime itself would go on to run the script
+    sys.argv[:] = command[1:]
+    os.environ.update(entry.partition("=")[::2] for entry in environment)
+    if "PYTHONPATH" in os.environ:
         sys.path.insert(0, folder)
-
-
-_kept: "list[object]" = []
-_kept.append(_kept)
+    sys.modules.pop("resource", None)  # which wait4 imports
+    del sys.modules[__name__]
+    __import__(__name__)

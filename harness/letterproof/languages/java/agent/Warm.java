@@ -33,10 +33,10 @@ public final class Warm extends ClassLoader {
 
     private Warm(String folder) { this.folder = folder; }
 
-    public static void main(String[] lines) throws IOException {
+    public static void main(String[] unused) throws IOException {
         Agent.isWarm = true;
-        orders = new DataInputStream(new BufferedInputStream(new FileInputStream(lines[0])));
-        OutputStream reports = new FileOutputStream(lines[1]);
+        orders = new DataInputStream(new BufferedInputStream(new FileInputStream("../tmp/.letterproof/orders")));
+        OutputStream reports = new FileOutputStream("../tmp/.letterproof/reports");
         try {
             for (int cases = 1; ; cases++) {
                 reports.write(status);

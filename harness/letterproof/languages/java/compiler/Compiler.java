@@ -1,31 +1,29 @@
 package letterproof;
 
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
+import java.io.*;
 import java.lang.reflect.Field;
-import java.util.spi.ToolProvider;
+import javax.tools.ToolProvider;
 
-/**
- * Takes over a javac before it starts. Each line that it reads is a file for the messages, and then
- * the arguments of one build. It answers with the exit status.
- */
+/** Takes over a javac before it starts, and runs a build for each order. See sandbox/warm.py. */
 public final class Compiler {
+    private static final String NO_CODE = "-proc:none\0-processorpath\0../tmp\0";
+
     public static void premain(String unused) throws Exception {
         // javac keeps its table of names for the next build, and orders some things by that table.
         Field tables = Class.forName("com.sun.tools.javac.util.SharedNameTable").getDeclaredField("freelist");
         tables.setAccessible(true);
         Object none = tables.get(null);
-        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
-        for (String line; (line = requests.readLine()) != null; tables.set(null, none)) {
-            String[] request = line.split("\0", 2);
-            int status;
-            try (PrintStream log = new PrintStream(request[0], "UTF-8")) {
-                status = ToolProvider.findFirst("javac").get().run(log, log, request[1].split("\0", -1));
-            }
-            System.out.print(status);
+        DataInputStream orders = new DataInputStream(new BufferedInputStream(new FileInputStream("../tmp/.letterproof/orders")));
+        OutputStream reports = new FileOutputStream("../tmp/.letterproof/reports");
+        for (int status = 0; status <= 1; tables.set(null, none)) {
+            reports.write(status);
+            byte[] command = new byte[orders.readInt()];
+            orders.readFully(command);
+            orders.readFully(new byte[orders.readInt()]); // the environment
+            String[] arguments = (NO_CODE + new String(command, "UTF-8").split("\0", 2)[1]).split("\0");
+            status = ToolProvider.getSystemJavaCompiler().run(null, System.out, System.out, arguments);
             System.out.flush();
         }
-        Runtime.getRuntime().halt(0);
+        Runtime.getRuntime().halt(1);
     }
 }
