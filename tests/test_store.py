@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.store import Store, keep, packed, recalled, unpacked
+from letterproof.store import Store, packed, unpacked, user_cache
 from support import cli, dialogue, suite_of, write
 
 # Its exit status is free, and the clock in its file shows whether it ran again.
@@ -132,9 +132,12 @@ def test_a_stored_entry_can_call_no_code():
 
 def test_the_cache_gives_only_what_nobody_else_could_have_written(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    keep("hook-a", "gcc 12", b"code")
-    assert [recalled("hook-a", compiler) for compiler in ("gcc 12", "gcc 13")] == [b"code", None]
+    user_cache().write("hook-a", "gcc 12", b"code")
+    assert [user_cache().read("hook-a", compiler) for compiler in ("gcc 12", "gcc 13")] == [
+        b"code",
+        None,
+    ]
     entry = tmp_path / "letterproof/hook-a"
     assert entry.stat().st_mode & 0o777 == 0o600
     entry.chmod(0o666)
-    assert recalled("hook-a", "gcc 12") is None
+    assert user_cache().read("hook-a", "gcc 12") is None

@@ -21,7 +21,6 @@ from typing import Any, TypeVar
 from letterproof.model.digest import digest
 from letterproof.model.files import replacing
 
-MOST_ENTRIES = 100  # in the user's cache
 _PLAIN_CLASSES = {("decimal", "Decimal"), ("builtins", "frozenset"), ("builtins", "set")}
 _PACKAGE = Path(__file__).parent
 
@@ -67,34 +66,19 @@ class Store:
                 path.unlink()
 
 
-def cache_folder() -> Path:
-    """Return the folder of the user's cache, which may not exist yet."""
+def user_cache() -> Store:
+    """Return the user's cache, whose folder may not exist yet."""
     home = os.environ.get("XDG_CACHE_HOME", "")
-    return Path(home if os.path.isabs(home) else os.path.expanduser("~/.cache"), "letterproof")
+    folder = home if os.path.isabs(home) else os.path.expanduser("~/.cache")
+    return Store(Path(folder, "letterproof"), is_private=True)
 
 
-def recalled(name: str, conditions: object) -> bytes | None:
-    """Read from the user's cache an entry that nobody else can write."""
-    return Store(cache_folder(), is_private=True).read(name, conditions)
-
-
-def keep(name: str, conditions: object, content: bytes = b"") -> None:
-    """Write to the user's cache, if it can be used. The oldest entries make room."""
-    folder = cache_folder()
-    with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / name).unlink(missing_ok=True)
-        Store(folder, is_private=True).write(name, conditions, content)
-        for old in sorted(folder.glob("*-*"), key=os.path.getmtime)[:-MOST_ENTRIES]:
-            old.unlink()
-
-
-def stamp(path: str) -> str:
+def stamp(path: str | Path) -> str:
     """Return a text that changes when the file does."""
     try:
         status = os.stat(path)
     except OSError:
-        return path
+        return str(path)
     return f"{path} {status.st_mode} {status.st_size} {status.st_mtime_ns}"
 
 

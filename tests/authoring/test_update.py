@@ -43,7 +43,10 @@ steps: [{pattern: "> "}]
 end: waits
 """
 AFTER = (
-    BEFORE.replace('- "? "', '- "> "')
+    BEFORE.replace(
+        'output:\n      - <010   # the echo\n      # the prompt\n      - "? "',
+        '# the echo\n    # the prompt\n    output:\n      - "<010"\n      - "> "',
+    )
     .replace('output: "<a\\n? "', 'output: "<a\\n> "')
     .replace("b\n---", 'b\n    output:\n      - "<b"\n      - "> "\nend: waits\n---')
 )

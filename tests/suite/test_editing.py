@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from letterproof.authoring.update import revisions
 from letterproof.model.transcript import Step, Transcript
 from letterproof.suite.discovery import load_suite
-from letterproof.suite.editing import revisions, with_cases, with_settings
+from letterproof.suite.editing import with_cases, with_settings
 from support import write
 
 AWKWARD = [b"\n", b" ", b"\t", b"\r", b"\0", b"\xff", b"\\", b'"', b"#", b"\xc2\x85", b"\x04", b"a"]
@@ -56,9 +57,10 @@ def test_new_outputs_for_every_step_keep_every_comment(text, outputs):
     assert [comment for comment in re.findall("# .*", text) if comment not in edited] == []
 
 
-def test_equal_lines_are_all_added():
-    edited, _ = with_outputs("steps:\n- output:\n  - a # mine\n", [b"\n\na\nb\nb"])
-    assert edited == 'steps:\n- output:\n  - ""\n  - ""\n  - a # mine\n  - "b"\n  - "b"\n'
+def test_only_the_changed_key_is_written_anew_below_its_comments():
+    text = "steps:\n- output: a # one\n- input: x  # two\n  output:\n  - b # three\n  - c # four\n"
+    edited, _ = with_outputs(text, [b"a", b"z"])
+    assert edited == text[: text.rindex("output")] + '# three\n  output: "z" # four\n'
 
 
 def test_revisions_come_in_the_order_of_the_file_whatever_a_file_is_called():
@@ -72,11 +74,11 @@ def test_revisions_come_in_the_order_of_the_file_whatever_a_file_is_called():
     ]
 
 
-def test_an_alias_is_written_out_only_if_it_must_differ_from_its_anchor():
+def test_an_alias_is_written_out_if_it_must_differ_from_its_anchor():
     text = b"files: &f {a: old}\nsteps: [{output: x}]\ncreates: *f\n"
     [old] = load_suite(write("a.yaml", text)).transcripts
     edited = with_cases(text, Path("a.yaml"), {1: replace(old, creates={"a": b"new"})})
-    assert edited == text.replace(b"*f", b'{a: "new"}')
+    assert edited == text.replace(b"*f", b'\n  a: "new"').replace(b"creates: ", b"creates:")
 
 
 def test_a_case_is_removed_while_another_changes():
@@ -91,7 +93,7 @@ def test_a_case_is_removed_while_another_changes():
     [
         ("", "sample: new\n"),
         ("# mine\r\n", "sample: new\r\n# mine\r\n"),
-        ("reference: cat\nseed: 1 # mine\n", "\nseed: 1 # mine\nsample: new\n"),
+        ("reference: cat\nseed: 1 # mine\n", "seed: 1 # mine\nsample: new\n"),
         ("seed: 1\nreference:\n  - cat\n", "seed: 1\nsample: new\n"),
         ("{sample: old, seed: 1}", "{sample: new, seed: 1}"),
     ],

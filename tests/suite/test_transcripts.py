@@ -1,12 +1,9 @@
 """Reading and writing transcript files."""
 
-import os
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from letterproof import store
 from letterproof.model.errors import InputError
 from letterproof.suite import transcripts
 from letterproof.suite.discovery import load_suite
@@ -118,21 +115,6 @@ def test_any_text_loads_or_is_refused_clearly(text):
 def test_an_oversized_file_is_refused():
     with pytest.raises(InputError, match="larger than 16 MB"):
         only(b"#" * (17 << 20))
-
-
-@pytest.fixture(autouse=True)
-def kept(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    return tmp_path / "letterproof"
-
-
-def test_the_oldest_entries_make_room(kept):
-    for number in range(store.MOST_ENTRIES + 2):
-        store.keep(f"suite-{number}", ())
-        os.utime(kept / f"suite-{number}", (number, number))
-    assert {path.name for path in kept.iterdir()} == {
-        f"suite-{number + 2}" for number in range(store.MOST_ENTRIES)
-    }
 
 
 def steps_of(*steps):

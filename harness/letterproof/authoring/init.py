@@ -261,7 +261,7 @@ def _settings_in(
         # A folder stays a folder, since naming its files would let all of them out to students.
         paths = list(map(Path, own.provide))
         named = (n for n in provided_by_name(own) if any(p.is_relative_to(n) for p in paths))
-        lists = {"provide": sorted(named) or None, "handouts": list(own.handouts) or None}
+        lists = {"provide": tuple(sorted(named)) or None, "handouts": tuple(own.handouts) or None}
         content = with_settings(content, path, lists)
     if command:
         line = as_written_in(folder, command)

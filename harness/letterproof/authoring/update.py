@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from letterproof.authoring.chance import for_recording
 from letterproof.authoring.recorder import require_fair
@@ -24,7 +25,8 @@ from letterproof.score.matching import PatternTooSlow, accepts
 from letterproof.score.verdict import first_difference
 from letterproof.submission.own_program import OwnProgram, own_program
 from letterproof.suite.discovery import assignment_file
-from letterproof.suite.editing import revisions, with_cases, with_settings
+from letterproof.suite.editing import with_cases, with_settings
+from letterproof.suite.transcripts import as_document
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,27 @@ def _with_output(step: Step, reply: bytes) -> Step:
     raise Unrecordable(
         f'{what} does not match "{shorten(escape_controls(decode(reply)), 200)}"; edit it.'
     )
+
+
+def revisions(old: Transcript, new: Transcript) -> list[tuple[list[Any], Any, Any]]:
+    """Return the keys that lead to each value that differs, with its old and new form or None.
+
+    They come in the order in which they are written.
+    """
+    from deepdiff import DeepDiff  # slow to import
+    from deepdiff.helper import notpresent
+
+    before, after = as_document(old), as_document(new)
+    if before == after:
+        return []
+    whole: dict[str, Any] = {"ignore_private_variables": False, "threshold_to_diff_deeper": 0}
+    tree = DeepDiff(before, after, view="tree", zip_ordered_iterables=True, **whole)
+    found = [
+        (at.path(output_format="list"), at.t1, None if at.t2 is notpresent else at.t2)
+        for kind in tree.values()
+        for at in kind
+    ]
+    return sorted(found, key=lambda each: (list(before).index(each[0][0]), each[0][1:]))
 
 
 def describe(change: Change) -> Iterator[tuple[str, Difference | None]]:

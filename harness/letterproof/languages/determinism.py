@@ -28,7 +28,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import HarnessError
 from letterproof.model.files import File, Files
 from letterproof.sandbox.program import NOTES, Program, Staging
-from letterproof.store import keep, recalled, stamp
+from letterproof.store import stamp, user_cache
 
 # With a seed and no clock, the date is made up: a moment in the six years after this one.
 _EARLIEST, _SPAN = 1_800_000_000, 200_000_000
@@ -92,9 +92,9 @@ def compiled_hook(
     command: Command, sources: Mapping[str, bytes], pack: Callable[[dict[str, bytes]], bytes]
 ) -> File:
     """Run a compiler, and return what `pack` makes of its new files. The result is cached."""
-    name = f"hook-{digest(command, sources, os.uname().machine)}"
-    compiler = stamp(os.path.realpath(command[0]))
-    if kept := recalled(name, compiler):
+    name = f"hook-{digest(command, os.uname().machine)}"
+    conditions = sources, stamp(os.path.realpath(command[0]))
+    if kept := user_cache().read(name, conditions):
         return File(kept)
     with tempfile.TemporaryDirectory(prefix="letterproof-") as folder:
         for file, content in sources.items():
@@ -110,7 +110,8 @@ def compiled_hook(
             )
         made = (p for p in Path(folder).rglob("*") if p.is_file() and p.name not in sources)
         hook = pack({os.path.relpath(path, folder): path.read_bytes() for path in made})
-    keep(name, compiler, hook)
+    with suppress(OSError):
+        user_cache().write(name, conditions, hook)
     return File(hook)
 
 

@@ -22,7 +22,7 @@ from letterproof.sandbox.choice import NoSandbox, SandboxSpec, choose
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.paths import VisiblePaths, visible_paths
 from letterproof.sandbox.program import Program
-from letterproof.store import cache_folder
+from letterproof.store import user_cache
 from letterproof.submission.intake import load_submission
 from letterproof.suite.discovery import data_folder
 
@@ -47,7 +47,7 @@ def view_for(suite: Suite, secret: Iterable[Path] = ()) -> VisiblePaths:
     """Return all of the machine that a submission needs, less the suite and its own program."""
     assignment = suite.assignment
     tools = [*named_tools(assignment), *TOOLS]
-    secrets = [*secret, data_folder(), cache_folder(), assignment.folder, suite.folder]
+    secrets = [*secret, data_folder(), user_cache().folder, assignment.folder, suite.folder]
     secrets += {suite.folder / transcript.file for transcript in suite.transcripts}
     secrets += [part.sample for part in assignment.programs if part.sample]
     for part in suite.programs:

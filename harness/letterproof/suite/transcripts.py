@@ -296,21 +296,22 @@ def as_document(case: Transcript) -> dict[str, Any]:
 _DEFAULTS = as_document(Transcript("", ()))
 
 
-def _case_yaml(case: Transcript) -> str:
-    """Return one YAML document, without the keys that are at their defaults."""
+def written(case: Transcript) -> dict[str, Any]:
+    """Return the keys of `as_document` that are not at their defaults."""
     fields = {key: item for key, item in as_document(case).items() if item != _DEFAULTS[key]}
     fields["steps"] = [
         {key: item for key, item in step.items() if item != {} and (key, item) != ("output", b"")}
         or step
         for step in fields["steps"]
     ]
-    return (f"name: {quoted(case.name)}\n" if case.name else "") + block(fields, 0) + "\n"
+    return fields
 
 
 def file_yaml(transcripts: Iterable[Transcript], comment: str = "") -> bytes:
     """Return a whole file, with the comment at its top. Raise InputError if it is too large."""
     header = "".join(f"# {line}\n" for line in comment.splitlines())
-    content = (header + "---\n".join(map(_case_yaml, transcripts))).encode()
+    named = ((f"name: {quoted(c.name)}\n" * bool(c.name), written(c)) for c in transcripts)
+    content = (header + "---\n".join(f"{name}{block(keys, 0)}\n" for name, keys in named)).encode()
     require_readable(content, "the transcript file")
     return content
 
