@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
+from letterproof.classroom.outputs import Work
 from letterproof.classroom.similarity import find_similar
-from letterproof.classroom.state import Work
 from letterproof.model.digest import digest
 from support import RIGHT, write
 

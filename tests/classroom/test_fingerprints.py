@@ -3,8 +3,8 @@
 import re
 
 from copying import ORIGINAL, OUT, invented, keys, similar
+from letterproof.classroom.outputs import Work
 from letterproof.classroom.similarity import find_similar
-from letterproof.classroom.state import Work
 from support import ROOT
 
 DISGUISED = "/* All my own work */\n" + re.sub(r"\broll\b", "die", ORIGINAL).replace("    ", "\t")

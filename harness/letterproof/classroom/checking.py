@@ -13,7 +13,8 @@ from letterproof.classroom import outputs, similarity
 from letterproof.classroom.decisions import Decisions, Mend, apply_staff_patch
 from letterproof.classroom.final_grade import best_attempt
 from letterproof.classroom.graders import Graders, Plan, ThisMachine, connected
-from letterproof.classroom.state import PARSERS, Overruled, Request, Work, store_of, with_remembered
+from letterproof.classroom.outputs import Work, store_of
+from letterproof.classroom.state import PARSERS, Overruled, Request, with_remembered
 from letterproof.courses.adjustments import read_adjustments
 from letterproof.courses.gradebook import Gradebook, read_gradebook
 from letterproof.courses.layouts import find_class

@@ -10,6 +10,7 @@ from letterproof.classroom.decisions import Decision, Decisions, Log, login_name
 from letterproof.classroom.final_grade import final_grade
 from letterproof.classroom.graders import Graders, Profile
 from letterproof.classroom.migration import migrate
+from letterproof.classroom.outputs import SNAPSHOT, WRITTEN, Snapshot, Work, Written, store_of
 from letterproof.classroom.resubmissions import (
     Judgement,
     clearance,
@@ -18,16 +19,10 @@ from letterproof.classroom.resubmissions import (
     unconfirmed,
 )
 from letterproof.classroom.state import (
-    SNAPSHOT,
-    WRITTEN,
     Request,
-    Snapshot,
     Standing,
-    Work,
-    Written,
     last_request,
     read_settings,
-    store_of,
     to_repeat,
     update_settings,
 )

@@ -5,14 +5,14 @@ import io
 import os
 import shutil
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from letterproof.classroom.state import store_of
+from letterproof.courses.gradebook import Filled
 from letterproof.courses.listing import read_files
 from letterproof.languages import HEADER_SUFFIXES, OTHER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.languages.source_comment import takes_comment, with_comment
@@ -30,6 +30,8 @@ from letterproof.model.files import (
     shown,
     write_whole,
 )
+from letterproof.model.ledger import Mending
+from letterproof.model.results import Result
 from letterproof.model.roster import Cluster, Entry, Grade, Handin
 from letterproof.model.text import counted, decode, encode, spell_raw_bytes
 from letterproof.reports.class_page import ClassPage, Row
@@ -37,6 +39,7 @@ from letterproof.reports.feedback import feedback_text
 from letterproof.reports.pages import Source, feedback_page, highlighted
 from letterproof.reports.serialize import HEADER, grade_json, grade_row
 from letterproof.sandbox.folder import remove_tree
+from letterproof.store import Store
 
 ADJUSTMENTS = "adjustments.csv"
 GRADEBOOK = "gradebook-filled.csv"
@@ -48,6 +51,45 @@ _COPIES = f"{RESULTS_MARK}/copies"  # a stamp for each student
 _SHOWN = SOURCE_SUFFIXES + HEADER_SUFFIXES + OTHER_SUFFIXES
 _MOST_FILES = 30
 _MOST_BYTES = 300_000
+
+
+# The store's entries for the `Snapshot`, and for `Written` unless files are being replaced.
+SNAPSHOT, WRITTEN = "checked", "written"
+
+
+def store_of(out: Path) -> Store:
+    """Return the store of an output folder."""
+    return Store(out / RESULTS_MARK)
+
+
+@dataclass(frozen=True)
+class Work:
+    """One student's submission, as it was checked."""
+
+    stored_as: str = ""  # the entry of its result, which identical submissions share
+    files: tuple[str, ...] = ()
+    mending: Mending | None = None
+    code: str = ""  # the digest of the files, as they were handed in
+    attempt: int = -1  # its index among the student's
+    rivals: tuple[Result, ...] = ()  # under `attempts: best`, each one's result, without its cases
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What the last run that reached the whole class checked. It is what `review` shows."""
+
+    course: str  # its digest
+    on_cases: str  # the digest of the decisions that were applied
+    works: Mapping[str, Work]  # by student
+
+
+@dataclass(frozen=True)
+class Written:
+    """What is left to say once all the files are written."""
+
+    basis: str  # a digest of all that the grades in them depend on
+    warnings: Sequence[str]
+    gradebook: Filled | None
 
 
 def own_sources(out: Path, assignment: Assignment, grade: Grade) -> list[Source]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from letterproof.classroom.state import Work, store_of
+from letterproof.classroom.outputs import Work, store_of
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import Files, read_bytes, text_of, write_whole

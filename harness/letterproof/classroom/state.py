@@ -1,7 +1,6 @@
-"""What `grade` keeps in its output folder, for the next run and for `review`.
+"""The settings record of an output folder: what the user told us, and what the last run showed.
 
-The settings record holds what the user told us and what the last run showed them, so every later
-release must read it. The store holds what can be made again, and only this version reads it.
+Every later release must read it.
 """
 
 import json
@@ -13,17 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from letterproof.courses.gradebook import Filled
 from letterproof.model.assignment import Assignment, LatePolicy, parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, shown, write_whole
-from letterproof.model.ledger import Mending
-from letterproof.model.results import Result
-from letterproof.store import Store
 
 _SETTINGS = f"{RESULTS_MARK}/settings.json"
-# The store's entries for the `Snapshot`, and for `Written` unless files are being replaced.
-SNAPSHOT, WRITTEN = "checked", "written"
 # Each is both a flag and the setting that it overrules.
 PARSERS: Mapping[str, Callable[[str], Any]] = {"due": parse_moment, "late": parse_late_policy}
 # These fields of a request are not repeated. The first two are kept as `overruled`.
@@ -204,38 +197,3 @@ def _found(what: str, then: Path, old_out: Path, out: Path) -> Path:
         "Put it back, or give letterproof grade its new place. No decision is lost. To do"
         " without a remembered flag, add --forget.",
     )
-
-
-def store_of(out: Path) -> Store:
-    """Return the store of an output folder."""
-    return Store(out / RESULTS_MARK)
-
-
-@dataclass(frozen=True)
-class Work:
-    """One student's submission, as it was checked."""
-
-    stored_as: str = ""  # the entry of its result, which identical submissions share
-    files: tuple[str, ...] = ()
-    mending: Mending | None = None
-    code: str = ""  # the digest of the files, as they were handed in
-    attempt: int = -1  # its index among the student's
-    rivals: tuple[Result, ...] = ()  # under `attempts: best`, each one's result, without its cases
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """What the last run that reached the whole class checked. It is what `review` shows."""
-
-    course: str  # its digest
-    on_cases: str  # the digest of the decisions that were applied
-    works: Mapping[str, Work]  # by student
-
-
-@dataclass(frozen=True)
-class Written:
-    """What is left to say once all the files are written."""
-
-    basis: str  # a digest of all that the grades in them depend on
-    warnings: Sequence[str]
-    gradebook: Filled | None

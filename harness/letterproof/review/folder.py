@@ -18,16 +18,9 @@ from letterproof.classroom.checking import Course, TrialCheck, load_course, suit
 from letterproof.classroom.decisions import Decision, Decisions, Log, require_not_overtaken
 from letterproof.classroom.final_grade import best_attempt
 from letterproof.classroom.grading import basis_of, grade_again, grade_of
+from letterproof.classroom.outputs import SNAPSHOT, WRITTEN, Snapshot, Work, Written, store_of
 from letterproof.classroom.resubmissions import Judgement, unconfirmed
-from letterproof.classroom.state import (
-    SNAPSHOT,
-    WRITTEN,
-    Snapshot,
-    Work,
-    Written,
-    last_request,
-    store_of,
-)
+from letterproof.classroom.state import last_request
 from letterproof.executor import BackgroundJob
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
