@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from letterproof.languages.subject import Place
 from letterproof.model.results import CaseResult, Difference, Hint, Verdict
 from letterproof.model.text import (
     common_length,
@@ -39,6 +40,9 @@ _OF_LAYOUT = (*_OF_LINES, "line-order", "whitespace", "final-newline")
 _OF_WORDS = ("letter-case", "spelling", "number")
 # A colon alone is no sign of a prompt, since "Total:" has one too.
 _PROMPT = re.compile(r"(?i).{3,}[?>]|(please )?(enter|input|type|give|choose|select)\b.*:")
+ENDLESS = (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT)
+
+
 _NEVER_READ = Hint("unread-input", "The program ended without reading any of its input.")
 
 
@@ -298,6 +302,11 @@ def _wrapped(rest: _Change) -> Hint | None:
         return None
     clause = f"print only {_quoted(answer)}, without the other words of {_quoted(got)}"
     return _hint("extra-words", clause)
+
+
+def line_of(place: Place) -> str:
+    """Name a line of a file, as part of a sentence."""
+    return f"line {place.line} of {shorten(place.file, 60)}"
 
 
 def is_prose(line: str) -> bool:

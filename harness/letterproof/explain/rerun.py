@@ -1,9 +1,11 @@
-"""Hints that come from playing a failed case again, and the code around the line that they name."""
+"""Explaining a program's failures, by playing each of its mistakes again."""
 
 import re
 import textwrap
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import partial
@@ -13,16 +15,26 @@ from letterproof.channels.calls import CallStep, outcome_at
 from letterproof.channels.pipe import PipeStep
 from letterproof.channels.play import play
 from letterproof.channels.terminal import TERMINAL
-from letterproof.explain.hints import is_prose
+from letterproof.explain.hints import ENDLESS, is_prose, line_of, with_hints
+from letterproof.explain.suspect import Suspects, suspects
 from letterproof.languages.c.crashes import for_crashes, site_in
 from letterproof.languages.events import MOST_SITES, TIMES, TRACING
 from letterproof.languages.language import Language, language_of, languages, uncaught_in
 from letterproof.languages.rules import mixed_reads
 from letterproof.languages.source import read_all
-from letterproof.languages.subject import Place, Subject, advice_for
-from letterproof.model.assignment import LARGEST_SEED, Sleep
+from letterproof.languages.subject import Place, Prepared, Subject, advice_for
+from letterproof.model.assignment import LARGEST_SEED, Sleep, Suite
+from letterproof.model.errors import HarnessError
 from letterproof.model.files import Files
-from letterproof.model.results import UNINITIALISED, CaseResult, Hint, Verdict
+from letterproof.model.results import (
+    UNINITIALISED,
+    CaseResult,
+    Evidence,
+    Hint,
+    Verdict,
+    by_mistake,
+    easiest_first,
+)
 from letterproof.model.text import NUMBER_OR_WORD, decode, escape_controls, shorten
 from letterproof.model.transcript import (
     LONGEST_TERMINAL_LINE,
@@ -35,11 +47,13 @@ from letterproof.model.transcript import (
 from letterproof.patch.search import STUCK, changes_for, literals_in
 from letterproof.patch.slips import Messages
 from letterproof.runner.printing import Printing, trace, traced_build
+from letterproof.runner.runner import Runner
+from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
+from letterproof.score.discrepancies import Play
 from letterproof.score.tokens import WORD
 from letterproof.score.verdict import has_keys, judge, match_so_far, script_until
 
-ENDLESS = (Verdict.TIMEOUT, Verdict.OUTPUT_LIMIT)
 _AROUND = 2  # lines on each side
 _LONGEST_LINE = 200
 _Made = TypeVar("_Made")
@@ -90,11 +104,6 @@ def with_code(hint: Hint, own: Files) -> Hint:
     code = [(number, shorten(text, _LONGEST_LINE)) for number, text in enumerate(texts, first)]
     written = [index for index, (_, text) in enumerate(code) if text]
     return replace(hint, code=tuple(code[written[0] : written[-1] + 1])) if written else hint
-
-
-def line_of(place: Place) -> str:
-    """Name a line of a file, as part of a sentence."""
-    return f"line {place.line} of {shorten(place.file, 60)}"
 
 
 def _hint(kind: str, text: str, place: Place) -> Hint:
@@ -493,3 +502,120 @@ def _outcome(case: CaseResult) -> object:
 # case that was played.
 HABITS = input_habit, other_draws, windows_command, wrong_stream
 LINES = wrong_call, no_value, printed_at, stuck_at, uninitialised
+
+
+MOST_REPLAYS = 12  # of crashes; for the visible cases, and as many for the hidden
+_MISTAKES_DIAGNOSED = 5  # likewise
+_PASSES_TRIED, _MANY_INPUTS = 6, 30
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """Finds the hints for one program. No hidden case decides what is shown with a visible one."""
+
+    runner: Runner
+    suite: Suite
+    builds: Mapping[bool, Prepared]  # that which played the visible cases, and the hidden
+    _made: dict[int, dict[object, Any]] = field(default_factory=dict)  # for each build
+
+    def explained(
+        self, plays: Sequence[Play], evidence: Sequence[tuple[Evidence, Play]]
+    ) -> tuple[list[CaseResult], list[Evidence]]:
+        """Return the cases and the evidence with their hints."""
+        transcripts = {play.case.name: play.transcript for play in plays}
+        cases = self._with_crash_sites([play.case for play in plays], transcripts)
+        shown = self._with_crash_sites([each.case for each, _ in evidence], transcripts)
+        # The hints from reruns: by the name of a case, and by the cause of some evidence.
+        habits, lines = (defaultdict[object, list[Hint]](list) for _ in range(2))
+        isolated = {each.cause: play for each, play in evidence}
+        suspected: Suspects = {}
+        with suppress(HarnessError, OSError, RecursionError):
+            suspected = suspects(self.runner, self.suite, self.builds[False], plays)
+        for hidden in (False, True):
+            mistakes = by_mistake(each for each, _ in evidence if each.case.hidden == hidden)
+            mistakes.sort(key=lambda own: own[0].cause.formatting)  # those cost least
+            for mistake in mistakes[:_MISTAKES_DIAGNOSED]:
+                own, play = mistake[0], isolated[mistake[0].cause]
+                causes = {each.cause for each, _ in evidence if each.mistake == own.mistake}
+                case = replace(play.case, causes=(own.cause,))
+                for finders, found in (HABITS, habits), (LINES, lines):
+                    hints = (self._ask(find, case, play.transcript) for find in finders)
+                    found[own.cause] += filter(None, hints)
+                suspect = suspected.get((transcripts[own.case.name].digest, own.cause.key))
+                # A crash, or a habit such as other random numbers, makes right lines look wrong.
+                misleads = habits[own.cause] or case.verdict is Verdict.CRASH
+                if suspect and not hidden and (suspect.edit or not misleads):
+                    lines[own.cause].insert(0, suspect)
+                lines[own.case.name] += lines[own.cause] if own.is_first else ()
+                for case in cases:
+                    if case.failed and case.hidden == hidden and causes & {*case.causes[:1]}:
+                        habits[case.name] += habits[own.cause]
+        # A few passes are tried for luck, chosen in a way that other cases seldom change.
+        passed = [(transcripts[c.name].script, c) for c in cases if c.verdict is Verdict.PASS]
+        passed.sort(key=lambda each: (len(each[0].inputs) > _MANY_INPUTS, each[0].digest))
+        for _, case in passed[:_PASSES_TRIED] if self.builds[False].compilations else ():
+            if luck := self._ask(uninitialised, case, transcripts[case.name]):
+                lines[case.name].append(luck)
+        cases = [self._finished(case, habits[case.name], lines[case.name]) for case in cases]
+        told = [
+            replace(each, case=self._finished(case, habits[each.cause], lines[each.cause]))
+            for (each, _), case in zip(evidence, shown, strict=True)
+        ]
+        return cases, [*told, *_other_crash_sites(cases, told)]
+
+    def _ask(
+        self, find: Callable[[Failure], Hint | None], case: CaseResult, transcript: Transcript
+    ) -> Hint | None:
+        """Rerun a failure, or recall that. A hint must not cost a student the verdict."""
+        prepared = self.builds[case.hidden]
+        program, made = prepared.program, self._made.setdefault(id(prepared), {})
+        assert program
+
+        def run(host: Host) -> Hint | None:
+            subject = Subject(host, self.suite.assignment, prepared)
+            return find(Failure(subject, program, transcript, case, made))
+
+        played = self.runner.program_key(program), transcript.script.digest
+        # Where a program crashes does not depend on what it should have printed.
+        outcome = case.signal if find is crash_site else (case.verdict, case.difference)
+        with suppress(HarnessError, OSError):
+            return self.runner.remember((find.__name__, played, case.exchange, outcome), run)
+        return None
+
+    def _with_crash_sites(
+        self, cases: Sequence[CaseResult], transcripts: Mapping[str, Transcript]
+    ) -> list[CaseResult]:
+        """Give each case that a signal ended its site or, past the budget, the signal's meaning."""
+        found: dict[bool, dict[object, Hint | None]] = {False: {}, True: {}}
+        told = list(cases)
+        for index, case in enumerate(cases):
+            if case.signal:
+                sites, transcript = found[case.hidden], transcripts[case.name]
+                run = script_until(transcript, case.exchange).digest, case.signal
+                if run not in sites and len(sites) < MOST_REPLAYS:
+                    sites[run] = self._ask(crash_site, case, transcript)
+                told[index] = replace(case, hints=(sites.get(run) or signal_hint(case.signal),))
+        return told
+
+    def _finished(self, case: CaseResult, habits: list[Hint], lines: list[Hint]) -> CaseResult:
+        case = with_hints(case, of_text=not habits)  # what it does to the text is no other mistake
+        if not (hints := (*habits, *case.hints, *lines)):
+            return case
+        sources, provided = self.builds[case.hidden].sources, self.suite.assignment.provide
+        own = {name: file for name, file in sources.items() if name not in provided}
+        return replace(case, hints=tuple(with_code(hint, own) for hint in hints))
+
+
+def _other_crash_sites(
+    cases: Sequence[CaseResult], evidence: Sequence[Evidence]
+) -> Iterator[Evidence]:
+    """Yield evidence for each further line that crashes, though its cause is the same."""
+
+    def site(case: CaseResult) -> object:
+        return next(((hint.file, hint.line) for hint in case.hints if hint.line), None)
+
+    seen = {None, *(site(mistake[0].case) for mistake in by_mistake(evidence))}
+    for case in easiest_first(case for case in cases if case.verdict is Verdict.CRASH):
+        if site(case) not in seen and case.causes:
+            seen.add(site(case))
+            yield Evidence(replace(case, causes=case.causes[-1:]), -len(seen))

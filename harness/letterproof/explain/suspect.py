@@ -13,7 +13,7 @@ from math import sqrt
 from typing import TYPE_CHECKING
 
 from letterproof.channels.play import play
-from letterproof.explain.rerun import ENDLESS, line_of
+from letterproof.explain.hints import ENDLESS, line_of
 from letterproof.languages.events import LOG, Passed, Relation, Role, Site, read_log
 from letterproof.languages.language import languages, uncaught_in
 from letterproof.languages.preparing import rebuild

@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from letterproof.channels.play import Crowded
 from letterproof.executor import ProcessPool, as_finished
-from letterproof.explain.failures import Explainer
-from letterproof.explain.rerun import with_code
+from letterproof.explain.rerun import Explainer, with_code
 from letterproof.explain.shrinking import short_input, shrunk
 from letterproof.languages.file_kinds import UnclearSubmission
 from letterproof.languages.preparing import first_error

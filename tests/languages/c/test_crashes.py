@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 import letterproof
-from letterproof.explain.failures import MOST_REPLAYS, Explainer
-from letterproof.explain.rerun import Failure, crash_site, signal_hint
+from letterproof.explain.rerun import MOST_REPLAYS, Explainer, Failure, crash_site, signal_hint
 from letterproof.languages import preparing
 from letterproof.languages.preparing import prepare
 from letterproof.languages.subject import Subject
