@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from letterproof.authoring.explore.runs import Goal, GoalKind, Route, Step
-from letterproof.authoring.explore.selection import covering_routes, shortened
+from letterproof.authoring.explore.search import covering_routes, shortened
 
 
 def routes_chosen_from(runs, kind_of=lambda text: GoalKind.BRANCH):

@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from letterproof.authoring.explore.runs import Route, Step
-from letterproof.authoring.explore.search import Steering, with_secret
-from letterproof.authoring.explore.selection import ends_of_draws, shortened
+from letterproof.authoring.explore.search import Steering, ends_of_draws, shortened, with_secret
 from letterproof.authoring.explore.walk import Pathfinder, RunResult
 from letterproof.languages.events import Role, Site, Survey
 from letterproof.languages.subject import Place

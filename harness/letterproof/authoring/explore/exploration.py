@@ -32,8 +32,7 @@ from letterproof.authoring.explore.runs import (
     with_keys,
     with_probes,
 )
-from letterproof.authoring.explore.search import Search
-from letterproof.authoring.explore.selection import choose, covering_routes
+from letterproof.authoring.explore.search import Search, choose, covering_routes
 from letterproof.authoring.explore.walk import (
     LIMITS,
     UNSTEADY,
