@@ -93,6 +93,7 @@ class Search:
         self._steering = Steering(sample.survey, self._random)
         self._last_find = 0
         self._visits: Counter[Goal] = Counter()
+        self._shortcuts: list[Plan] = []
 
     def start_from(self, recorded: Sequence[Transcript], until: float) -> None:
         """Play the opening and the recorded cases, whose inputs may then be typed again."""
@@ -172,9 +173,11 @@ class Search:
         route, knowledge = result.route, self.knowledge
         for prompt, finding in result.findings.items():
             knowledge[prompt].learn(finding)
-        if result.bug:
-            self.note_bug(result.bug)
+        is_new_bug = result.bug and self.note_bug(result.bug)
         for step in result.dropped:
+            way = self.routes_to_prompts.get(step.prompt)
+            if is_new_bug and way:  # it may show sooner
+                self._shortcuts.append(Plan((*way.moves, Move(step.prompt, step.text)), way.seed))
             knowledge[step.prompt].tried[step.text] += 1
             knowledge[step.prompt].failed[step.text] += 1
         if route.steps:
@@ -184,11 +187,12 @@ class Search:
             self._absorb_step(route, index)
         self._visits.update(route.goals)
 
-    def note_bug(self, bug: Bug) -> None:
-        """Keep the shortest way to each kind of bug."""
+    def note_bug(self, bug: Bug) -> bool:
+        """Keep the shortest way to each kind of bug, and tell whether this is it."""
         self.meets_a_limit |= bug.what in LIMITS.values()
         kind = (re.sub(r"\d+", "", bug.what)[:60], bug.where)
         self.bugs[kind] = min(self.bugs.get(kind, bug), bug, key=Bug.size)
+        return self.bugs[kind] is bug
 
     def _absorb_step(self, route: Route, index: int) -> None:
         step, start = route.steps[index], route.until(index)
@@ -217,7 +221,8 @@ class Search:
 
     def _round(self, size: int, until: float) -> bool:
         """Play and absorb one batch of plans. Return False if the time cut it short."""
-        plans = self._steering.onto_boundaries(size // 4, partial(self.play, until=until))
+        plans, self._shortcuts = self._shortcuts, []
+        plans += self._steering.onto_boundaries(size // 4, partial(self.play, until=until))
         if self._steering.untaken():
             plans += islice(self._steering.plans(), size // 3)
         plans += islice(self._wanderings(), max(size - len(plans), 0))
