@@ -177,7 +177,7 @@ def test_a_run_can_stop_at_its_first_failed_case():
 def test_a_solution_that_fails_is_refused_with_its_report():
     done = cli("strength", "cootie", MISSING_SPACE, "--json")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "fails the suite" in done.stderr
+    assert "fails its own suite" in done.stderr
     assert "A leg needs a body" in done.stderr
 
 

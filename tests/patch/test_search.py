@@ -464,7 +464,7 @@ def test_strength_forgives_no_slip():
     source = write("main.py", planted("main.py", SLIPS[0]).encode())
     done = cli("strength", suite_of(*CASES, settings=FORGIVE), source)
     assert done.returncode == 2
-    assert "fails the suite" in done.stderr
+    assert "fails its own suite" in done.stderr
 
 
 @pytest.mark.slow_except("main.c")

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from letterproof.authoring.strength import measure
 from letterproof.channels.pty import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.files import MB
@@ -23,7 +22,7 @@ def test_only_a_childless_task_is_alone(script, state, processes):
     program = Program(("sh", "-c", script), Limits())
     with Host() as host, Terminal() as terminal, host.start(program, (terminal.slave,) * 3) as run:
         for _ in range(2000):
-            if terminal.is_being_read() and not measure(run.descendants, 512 * MB).is_held_up:
+            if terminal.is_being_read() and not run.descendants.measure(512 * MB).is_held_up:
                 break
             time.sleep(0.01)
         assert [run.descendants.lone_state() for _ in range(2)] == [state, state]

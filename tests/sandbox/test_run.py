@@ -16,7 +16,7 @@ from letterproof.channels.pty import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError
 from letterproof.model.transcript import Ending, Script
-from letterproof.sandbox import run
+from letterproof.sandbox import proc, run
 from letterproof.sandbox.host import Host, play_on_pipes
 from letterproof.sandbox.proc import Usage, read, stat_fields
 from letterproof.sandbox.program import Program
@@ -139,13 +139,13 @@ def test_a_timeout_belongs_to_the_step_that_was_too_slow():
 
 
 def test_a_leap_in_cpu_time_puts_a_longer_limit_in_doubt(host, monkeypatch):
-    monkeypatch.setattr(run, "measure", lambda *_: Usage(cpu=2.1, is_held_up=True))
+    monkeypatch.setattr(proc.Descendants, "measure", lambda *_: Usage(cpu=2.1, is_held_up=True))
     recording = play_on_pipes(host, Program(("sleep", "0.5"), Limits()), b"")
     assert (recording.ending, host.last_run.timeout_is_in_doubt) == (Ending.CPU_LIMIT, True)
 
 
 def test_starving_after_the_limit_is_a_timeout_in_doubt_and_no_error(host, monkeypatch):
-    monkeypatch.setattr(run, "measure", lambda *_: Usage(cpu=0.2, is_held_up=True))
+    monkeypatch.setattr(proc.Descendants, "measure", lambda *_: Usage(cpu=0.2, is_held_up=True))
     monkeypatch.setattr(run, "_MOST_QUEUEING", 0)
     recording = play_on_pipes(host, Program(("sleep", "20"), Limits(cpu=0.1, wall=0.3)), b"")
     assert (recording.ending, host.last_run.timeout_is_in_doubt) == (Ending.CPU_LIMIT, True)

@@ -207,8 +207,8 @@ class Landlock(Filtered):
                 " program that another one starts",
                 'Install bubblewrap, or have "run" name the built program, as in ./a.out.',
             )
-        if started and b"\0tmpfile\0" in started.content and "tmpfile.so" not in program.hidden:
-            problem = "under Landlock, tmpfile() needs a dynamically linked program, and gcc"
+        if started and b"tmpfile\0" in started.content and "tmpfile.so" not in program.hidden:
+            problem = "under Landlock, tmpfile() needs a dynamically linked program and a compiler"
             raise HarnessError(problem, "Install bubblewrap, or build without -static.")
         if not self._starts % _MOST_STARTS:
             self.held.close()

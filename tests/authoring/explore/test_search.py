@@ -1,7 +1,11 @@
 """Where a search starts, and which odd inputs and seeds it keeps."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from letterproof.authoring.explore.runs import Goal, GoalKind, Route, Step
+from letterproof.authoring.explore.search import covering_routes, shortened
 from samples import answers, explored
 from support import c_source, check_json, cli, need
 
@@ -51,3 +55,33 @@ def test_dice_get_a_seed_for_each_case():
     """
     assert "Branches taken: 2 of 2" in explored("die.py", source).stdout
     assert answers("roll") == {""} and check_json("lab")["verdict"] == "pass"
+
+
+def routes_chosen_from(runs, kind_of=lambda text: GoalKind.BRANCH):
+    """Each input reaches a goal of its own. The runs are given shortest first."""
+    best = {}
+    for run in runs:
+        goals = [Goal(kind_of(text), text) for text in run]
+        steps = [Step("", g.where, "", None, b"", "", frozenset([g]), {}) for g in goals]
+        for index, goal in enumerate(goals):
+            best.setdefault(goal, Route(None, tuple(steps)).until(index))
+    chosen = covering_routes(SimpleNamespace(best=best))
+    return ["".join(step.text for step in route.steps) for route in chosen]
+
+
+def test_a_route_is_left_out_if_a_longer_one_passes_its_goals():
+    assert routes_chosen_from([">a", ">b", ">cbd"]) == [">a", ">cbd"]
+
+
+def test_with_too_many_routes_a_branch_comes_before_any_message():
+    runs = [[">", "branch"], *([">", f"say {n}", f"more {n}"] for n in range(60))]
+    chosen = routes_chosen_from(runs, lambda t: GoalKind.MESSAGE if " " in t else GoalKind.BRANCH)
+    assert len(chosen) == 50 and ">branch" in chosen
+
+
+def test_whole_round_trips_are_left_out_and_the_most_first():
+    typed = [("", ""), ("menu", "1"), ("title", "a"), ("menu", "2"), ("menu", "q")]
+    route = Route(None, tuple(Step(p, text, "", None, text.encode(), "") for p, text in typed))
+    found = ["".join(move.text for move in moves) for moves in shortened(route)]
+    assert found[0] == "q"
+    assert set(found) == {"q", "2q", "1aq"}

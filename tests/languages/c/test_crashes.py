@@ -206,12 +206,10 @@ def test_a_provided_file_is_not_the_students(host):
 
 def test_a_failed_rebuild_is_tried_once(host, monkeypatch):
     source = program(NULL, "#ifdef __SANITIZE_ADDRESS__\n#error\n#endif")
-    finder, script, signal_name = crashed(host, {"a.c": source})
+    failure = crashed(host, {"a.c": source})
     builds, build = [], preparing.build
     monkeypatch.setattr(preparing, "build", lambda *given: builds.append(given) or build(*given))
-    assert {finder.hint(script, signal_name).text for _ in range(2)} == {
-        signal_hint("SIGSEGV").text
-    }
+    assert [crash_site(failure) for _ in range(2)] == [None, None]
     assert len(builds) == 1
 
 

@@ -44,7 +44,7 @@ from letterproof.sandbox.program import Program
 
 _MOST_SOURCES = 40
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
-_LINKS_TO_TMPFILE = re.compile(rb"(?s)\A.{0,4096}/ld-.*\0tmpfile(64)?\0")
+_LINKS_TO_TMPFILE = re.compile(rb"(?s)\A.{0,4096}/ld-.*tmpfile(64)?\0")
 _NOT_PROGRAMS = {"o", "obj", "so", "dylib"}
 _VOID_MAIN = re.compile(rb"\bvoid(\s+main\s*\()")
 _BEFORE_C99 = ("-ansi", "-std=c89", "-std=c90", "-std=gnu89", "-std=gnu90", "-std=iso9899:1990")
