@@ -207,7 +207,7 @@ def test_every_page_keeps_markup_as_text_and_fits_the_window(driver):
         assert find(driver, "textarea").get_attribute("value") == source
 
 
-def test_similar_work_is_linked_from_a_student_and_scrolls_together(driver):
+def test_similar_work_is_linked_from_a_student(driver):
     pytest.importorskip("copydetect")
     copied = "".join(
         f"int f{n}(int a) {{\n while (a {'<>!'[n % 3]}= {n}) a = {'a + ' * n}1;\n return a;\n}}\n"
@@ -222,8 +222,5 @@ def test_similar_work_is_linked_from_a_student_and_scrolls_together(driver):
         sees(driver, ".chips a", ADAEZE)
         driver.find_element("partial link text", ADAEZE).click()
         sees(driver, ".panes h2", ADAEZE)
-        tops = "return [...document.querySelectorAll('.pane')].map(pane => pane.scrollTop)"
-        _, before = driver.execute_script(tops)
-        driver.execute_script("document.querySelector('.pane').scrollTop += 2000")
-        eventually(lambda: driver.execute_script(tops)[1] > before + 900, 20)
+        assert all(texts(driver, f".panes section:nth-child({n}) .matched") for n in (1, 2))
         assert errors(driver) == []

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from browser import chromium, errors, find, scrolls_sideways, texts, until, visit
+from browser import chromium, errors, find, scrolls_sideways, texts, visit
 from class_page import unfolded
 from letterproof.model.ledger import Item, ItemKind
 from letterproof.model.results import (
@@ -66,28 +66,8 @@ def test_the_page_sums_up_the_class(page):
     assert texts(page, "#similar a") == [f"s10 and {SPELLED} 87%"]
 
 
-@pytest.mark.parametrize(
-    ("control", "keys", "students"),
-    [
-        ("#search", "a17", ["s10"]),
-        ("#search", "full disk", ["unlucky"]),
-        ("[name=show]", "Late", ["=1+1"]),
-        ("[name=show]", "Adjusted", ["s2"]),
-        ("[name=show]", "Error", ["unlucky"]),
-    ],
-)
-def test_filters(page, control, keys, students):
-    find(page, control).send_keys(keys)
-    lists(page, students)
-    assert texts(page, "#count") == [f"{len(students)} of 5"]
-
-
 def listed(page):
-    return texts(page, "#class > tbody:not([hidden]) summary")
-
-
-def lists(page, students):
-    until(page, lambda: listed(page) == students)
+    return texts(page, "#class > tbody summary")
 
 
 def unfold(page, number):
@@ -136,15 +116,14 @@ def test_the_page_fits_a_narrow_window_in_light_and_dark(driver, url):
 @pytest.mark.parametrize("students", [0, 1])
 def test_a_page_with_no_students_or_no_points(driver, students):
     visit(driver, saved([grade("a", Result(Outcome.FAIL, "missing", 0))] * students, 0))
-    assert texts(driver, "#count") == [f"{students} of {students}"]
+    assert len(listed(driver)) == students
     assert errors(driver) == []
 
 
 @pytest.mark.slow
-def test_three_thousand_students_are_searched(driver, results):
+def test_three_thousand_students_are_listed(driver, results):
     visit(driver, saved(grade(f"s{n}", scoring(results["shouts"], n)) for n in range(3000)))
-    find(driver, "#search").send_keys("s2999")
-    assert listed(driver) == ["s2999"]
+    assert listed(driver) == [f"s{n}" for n in range(3000)]
 
 
 def with_failures(result, change):
@@ -203,14 +182,8 @@ def test_students_are_grouped_by_each_of_their_causes(driver, results):
         "  expected | one",
         "  printed  | ONE",
     ]
-    find(driver, "#search").send_keys("right")
-    find(driver, "#groups a").send_keys(Keys.ENTER)
-    lists(driver, ["shouts 1", "shouts 2", "both"])
-    find(driver, "#groups summary").click()
-    find(driver, "#groups details li:last-child a").click()
-    lists(driver, ["both"])
-    find(driver, "[name=cause]").send_keys(Keys.HOME)
-    lists(driver, list(everyone))
+    who = [text.removeprefix("Who") for text in texts(driver, ".who")]
+    assert (who[0], who[-1]) == ("shouts 1; shouts 2; both", "both")
     assert errors(driver) == []
 
 
@@ -239,40 +212,6 @@ def test_one_slip_that_fails_many_cases_is_pointed_out_once(driver, results):
     assert "and 8 more cases" in said
 
 
-def test_back_and_reload_keep_the_filters(page):
-    write("feedback/=1+1.html", "")
-    find(page, "[name=show]").send_keys("Late")
-    find(page, "#search").send_keys("crash")
-    unfold(page, 3)
-    find(page, "tbody:not([hidden]) > .detail a").click()
-    for returning in (page.back, page.refresh):
-        returning()
-        lists(page, ["=1+1"])
-        assert texts(page, ":checked") == ["Late", "Any cause"]
-        assert find(page, "#search").get_property("value") == "crash"
-    find(page, "#summary a").click()
-    until(page, lambda: len(listed(page)) == 5)
-    page.back()
-    lists(page, ["=1+1"])
-
-
-def test_an_address_that_is_out_of_date_does_no_harm(driver, url):
-    visit(driver, f"{url}?sort=element&open=nobody&cause=gone")
-    assert (texts(driver, "#count"), errors(driver)) == (["5 of 5"], [])
-
-
-def test_search_finds_causes_and_names_as_they_are_typed(driver, results):
-    names = ["Zoë Müller", "Seán O\u2019Brien", "Łukasz d'Arc"]
-    shouts = with_hint(results["shouts"], "It can't whisper.")
-    visit(driver, saved([*(grade(name, results["right"]) for name in names), grade("s", shouts)]))
-    for typed, student in [
-        *zip(["zoe MULLER", "sean o'brien", "lukasz d\u2019arc"], names, strict=True),
-        ("can\u2019t whisper", "s"),
-    ]:
-        find(driver, "#search").send_keys(Keys.CONTROL, "a", Keys.NULL, typed)
-        assert listed(driver) == [student]
-
-
 def test_a_score_and_a_verdict_tell_what_lateness_did(driver, results):
     def late(name, lost, **fields):
         items = *results["right"].items, Item(ItemKind.LATE, "Late", -lost)
@@ -289,7 +228,7 @@ def test_causes_come_first_and_a_link_skips_to_the_students(page):
         "The program crashed (SIGABRT)."
     ]
     ActionChains(page).send_keys(Keys.TAB, Keys.ENTER, Keys.TAB).perform()
-    assert page.switch_to.active_element == find(page, "#search")
+    assert page.switch_to.active_element == find(page, "#class summary")
 
 
 @pytest.mark.parametrize("mark", ["unmarked", "slips", "unsteady"])
@@ -303,8 +242,7 @@ def test_those_who_need_a_look_are_listed(driver, results, mark):
         "unsteady": with_program(right, cases=(lucky,)),
     }
     visit(driver, saved(grade(*each) for each in everyone.items()))
-    find(driver, f"#{mark} a").click()
-    assert (texts(driver, ":checked")[0], listed(driver)) == (mark.capitalize(), [mark])
+    assert texts(driver, f"#{mark}")[0].split()[-3:] == ["(1", "student):", mark]
 
 
 def measured_page(results):

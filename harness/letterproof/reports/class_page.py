@@ -57,14 +57,14 @@ class Row:
 
 @dataclass
 class CauseGroup:
-    """One cause, described as one student has it, and how many students have it."""
+    """One cause, described as one student has it, and the students who have it."""
 
     cause: Cause
     title: str
     detail: str
     case: str = ""
     excerpt: list[Line] = field(default_factory=list)
-    students: int = 0
+    students: list[str] = field(default_factory=list)
     key: str = ""  # of the student whose work it quotes
 
     @property
@@ -92,7 +92,8 @@ class ClassSummary:
         """Count one student, and return their row."""
         result, titles = grade.result, {}
         for own in _own_groups(result):
-            self.groups.setdefault(own.cause.id, replace(own, key=grade.key)).students += 1
+            group = self.groups.setdefault(own.cause.id, replace(own, key=grade.key))
+            group.students.append(grade.student)
             titles[own.cause.id] = own.title
         for case in result.cases:
             self.judged[case.name] += case.verdict not in (Verdict.SKIPPED, Verdict.ERROR)
@@ -117,6 +118,7 @@ class ClassSummary:
         return {
             "tenths": [tenths[number] for number in range(10)],
             "summary": self,
+            "groups": sorted(self.groups.values(), key=lambda group: -len(group.students)),
             "rows": rows,
             "max_score": max_score,
             "marked": by_mark(rows),

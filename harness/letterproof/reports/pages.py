@@ -1,7 +1,5 @@
 """HTML: documents, highlighted source, and the templates that every page is made from."""
 
-import base64
-import hashlib
 import html
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -57,7 +55,7 @@ def environment(*packages: str) -> Environment:
     filters = counted, shorten, report.decimal, report.amount, report.amount_style, report.item_note
     functions = report.sections, report.shown_items, other_notes, edits_diff, mending_diff, legend
     made.filters.update({each.__name__: each for each in filters})
-    made.filters.update(html=as_html, rows=_rows, paragraphs=_paragraphs, script_hash=_script_hash)
+    made.filters.update(html=as_html, rows=_rows, paragraphs=_paragraphs)
     made.filters["url"] = lambda path: quote(encode(path))
     made.filters["editable"] = lambda text: escape(escape_controls(text, keep="\n\t"))
     made.globals.update({each.__name__: each for each in functions})
@@ -73,11 +71,6 @@ def _finalize(value: object) -> object:
 def _paragraphs(text: str) -> Markup:
     """Return what a person wrote as HTML, with its line breaks."""
     return Markup("<br>").join(map(escape_controls, text.splitlines()))
-
-
-def _script_hash(script: str) -> str:
-    """Return the hash by which a page's policy allows this script and no other."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 @dataclass(frozen=True)

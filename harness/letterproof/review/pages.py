@@ -50,7 +50,7 @@ _FILES = {
 }
 
 
-@routes.get("/assets/<any('page.css', 'panes.js'):name>", defaults={"package": "reports"})
+@routes.get("/assets/page.css", defaults={"name": "page.css", "package": "reports"})
 @routes.get("/assets/<any('review.css', 'review.js', 'icon.svg'):name>")
 def asset(name: str, package: str = "review") -> Response:
     # A browser may keep it, since each start has a new address.

@@ -78,7 +78,7 @@ function arrive({ status, url, text, page }, isNew) {
   lay();
   all("details").forEach((each, at) => (each.open = place?.open?.[at]));
   // A pane opens where it was left, or else on what is wrong.
-  all(SCROLLERS).forEach((pane, at) => (pane.scrollTop = place ? place.tops[at] : opening(pane), pane.lastTop = pane.scrollTop));
+  all(SCROLLERS).forEach((pane, at) => (pane.scrollTop = place ? place.tops[at] : opening(pane)));
   if (place) (byId(place.id) ?? all("#main a").find((each) => each.href === place.href))?.focus({ preventScroll: true });
 }
 
@@ -93,7 +93,7 @@ function lay() {
   for (const form of all("form[method=post]")) form.toggleAttribute("data-unsaved", isEdited(form));
 }
 lay();
-if (!location.hash) for (const pane of all(SCROLLERS).slice(1)) pane.lastTop = pane.scrollTop = opening(pane);
+if (!location.hash) for (const pane of all(SCROLLERS).slice(1)) pane.scrollTop = opening(pane);
 
 const go = (address, isNew = true) => enqueue(async () => arrive(await fetched(address), isNew));
 history.scrollRestoration = "manual";
