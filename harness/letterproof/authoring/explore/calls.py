@@ -15,8 +15,7 @@ from letterproof.authoring.explore.runs import Timer
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.calls import CALLS, Call, CallStep
 from letterproof.channels.play import play
-from letterproof.languages.calls import callable_as
-from letterproof.languages.signatures import Function, Parameter, functions_in
+from letterproof.languages.calls import Function, Parameter, callable_as, functions_in
 from letterproof.languages.source import read_all
 from letterproof.model.errors import InputError
 from letterproof.model.text import counted, shorten
