@@ -30,8 +30,7 @@ from letterproof.reports.pages import Source, listings
 from letterproof.reports.report import STAFF_PAGE, case_finding
 from letterproof.review import visit
 from letterproof.review.folder import Student, ref_of
-from letterproof.review.names import replaced
-from letterproof.review.visit import folder, grades, page, selected, student_at
+from letterproof.review.visit import folder, grades, page, replaced, selected, student_at
 from letterproof.submission.intake import read_handin
 from letterproof.suite.transcripts import file_yaml
 
