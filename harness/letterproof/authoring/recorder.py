@@ -37,13 +37,7 @@ from letterproof.channels.screen import SCREEN, with_colours
 from letterproof.explain.hints import with_hints
 from letterproof.explain.shrinking import shrink
 from letterproof.languages import TRIALS
-from letterproof.languages.file_kinds import (
-    files_beside,
-    is_by_product,
-    is_code,
-    named_by,
-    paths_in,
-)
+from letterproof.languages.file_kinds import files_beside, is_code, named_by, paths_in
 from letterproof.languages.preparing import NO_CLS, language_launching
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Calls, Suite
@@ -127,7 +121,8 @@ def play_with_files(
     written = {
         name: file.content
         for name, file in sorted(host.work.snapshot().items())
-        if (name not in before or before[name].content != file.content) and not is_by_product(name)
+        if (name not in before or before[name].content != file.content)
+        and not _BY_PRODUCT.fullmatch(name)
     }
     return PlayWithFiles(script, recording, written, unfinished)
 
@@ -371,6 +366,13 @@ def _other_surroundings(own: OwnProgram, case: Transcript) -> Iterator[tuple[Pro
 
 _LARGEST_EXPECTED = MB // 4
 _USUAL_FAILURES = (1, 2, 255)
+
+
+_BY_PRODUCT = re.compile(
+    r"(.*/)?(__pycache__|\.cache|\.java|hsperfdata_[^/]*)/.*"
+    r"|.*\.(pyc|gcda|profraw)|\.\w+_history|gmon\.out|core(\.\d+)?|hs_err_pid\d+\.log"
+    r"|(?i:nul)"  # from "pause > nul", which is Windows's /dev/null
+)
 
 
 class Recorder:

@@ -29,11 +29,6 @@ _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+([\w.]+)")
 _IMPORT_STATEMENT = re.compile(
     r"(?m)^.*\b(?:import|import_module|__import__)\b[ \t]*(?:\([^)]*|.*)"
 )
-_BY_PRODUCT = re.compile(
-    r"(.*/)?(__pycache__|\.cache|\.java|hsperfdata_[^/]*)/.*"
-    r"|.*\.(pyc|gcda|profraw)|\.\w+_history|gmon\.out|core(\.\d+)?|hs_err_pid\d+\.log"
-    r"|(?i:nul)"  # from "pause > nul", which is Windows's /dev/null
-)
 
 
 def project_builds(names: Collection[str]) -> Iterator[tuple[str, Command]]:
@@ -63,11 +58,6 @@ def is_leftover(name: str) -> bool:
 def is_code(name: str) -> bool:
     """Return whether a file is source, a header, or says how to build them."""
     return name.endswith(SOURCE_SUFFIXES + HEADER_SUFFIXES) or is_project_file(name)
-
-
-def is_by_product(name: str) -> bool:
-    """Return whether a file that appeared is the runtime's doing, and not the program's."""
-    return bool(_BY_PRODUCT.fullmatch(name))
 
 
 def words_in(*texts: str) -> set[str]:
