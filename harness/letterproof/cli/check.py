@@ -25,8 +25,7 @@ from letterproof.model.text import escape_controls
 from letterproof.reports.report import ReportOptions, report
 from letterproof.reports.serialize import junit_xml, result_object
 from letterproof.runner.runner import run_by_hand
-from letterproof.sandbox.choice import BACK_ENDS, GUARDS, choose, limits_that_hold, try_back_end
-from letterproof.sandbox.host import Host
+from letterproof.sandbox.choice import BACK_ENDS, GUARDS, choose, try_back_end
 from letterproof.sandbox.paths import visible_paths
 from letterproof.submission import checking
 from letterproof.submission.own_program import own_program
@@ -159,8 +158,6 @@ def doctor() -> int:
     view = visible_paths(TOOLS, system_files=READABLE)
     console.show([[("strong", "This machine")]])
     row(kernel_answers(), "the kernel says when a program waits for input")
-    with Host() as host:
-        row(all(limits_that_hold(host).values()), "your own programs run, within their limits")
     found = {tool.name: str(tool) for tool in view.tools}
     for tool in TOOLS:
         row(tool in found, found.get(tool, tool))
@@ -168,15 +165,11 @@ def doctor() -> int:
         console.show([[], [("strong", f"Under {name}, a submission")]])
         try:
             sandbox_spec = try_back_end(name, view)
-            with sandbox_spec.open() as host:
-                limits = limits_that_hold(host)
         except HarnessError as error:
             row(False, f"cannot run: {error.problem}")
             continue
         for guard, meaning in GUARDS.items():
             row(guard in sandbox_spec.guards, meaning)
-        for limit, holds in limits.items():
-            row(holds, f"is held to the {limit} limit")
         for path in sandbox_spec.replaced_tools:
             row(False, f"can run {path}, which only root can reach")
     print(f"\ncheck and grade use {choose(view).name}.")

@@ -14,11 +14,9 @@ from pathlib import Path
 
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError, InputError, suggest
-from letterproof.model.files import MB
 from letterproof.model.text import decode
-from letterproof.model.transcript import Ending
 from letterproof.sandbox.folder import DiskError
-from letterproof.sandbox.host import Host, is_stranger, play_on_pipes, search_path
+from letterproof.sandbox.host import Host, is_stranger, search_path
 from letterproof.sandbox.isolation import spare_user
 from letterproof.sandbox.paths import PYTHON, VisiblePaths, anyone_can_reach
 from letterproof.sandbox.program import Program
@@ -67,11 +65,6 @@ attempt("processes", crowd)
 os.write(1, b"done ")
 """
 _state = attrgetter("st_mode", "st_size", "st_mtime")
-_LIMIT_TRIALS = {
-    "cpu": ("for _ in range(10**8): pass", Limits(cpu=0.2), Ending.CPU_LIMIT),
-    "memory": ("block = b'x' * (100 << 20)", Limits(memory=50 * MB), Ending.MEMORY_LIMIT),
-    "output": ("print('x' * 5000)", Limits(output=1000), Ending.OUTPUT_LIMIT),
-}
 
 
 def _python(host: Host, source: str, *arguments: object) -> tuple[str, ...]:
@@ -116,14 +109,6 @@ def _all_output(host: Host, program: Program) -> str:
             while not run.ending:
                 run.wait(events)
         return decode(output.read())  # ends only when no process holds the pipe
-
-
-def limits_that_hold(host: Host) -> dict[str, bool]:
-    """Return, for each measured limit, whether a program that passes it is stopped."""
-    return {
-        name: play_on_pipes(host, Program(_python(host, source), limits), b"").ending is ending
-        for name, (source, limits, ending) in _LIMIT_TRIALS.items()
-    }
 
 
 BACK_ENDS = ("bubblewrap", "landlock")
