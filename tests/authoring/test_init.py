@@ -120,8 +120,7 @@ def test_init_adopts_the_built_in_suite_to_a_real_sample():
     sample = sample.replace("return 1;", 'for (;;) puts("what? what? what? what? what? what?");')
     done = cli("init", "mine", "--from", "cootie", "--", compiled(sample, "sample"))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert '"Roll must be between 1 and 6."\n    is now "Bad roll!"' in done.stdout
-    assert (done.stdout.count("is now"), "Dropped the ungraded" in done.stdout) == (1, True)
+    assert "Bring the handout up to date" in done.stdout and "Dropped the ungraded" in done.stdout
     assert letterproof.check("mine").passed
     assert not letterproof.check("mine", RIGHT).passed
     assert cli("init", "mine", "--from", "cootie").returncode == 2

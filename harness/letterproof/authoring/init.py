@@ -3,9 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path
 
 from letterproof.authoring.chance import settings_needed
@@ -52,7 +51,6 @@ from letterproof.model.ledger import exact
 from letterproof.model.text import decode
 from letterproof.notation import one_line
 from letterproof.runner.cases import require_one_program
-from letterproof.score.alignment import align
 from letterproof.submission.own_program import load_sample, own_program
 from letterproof.suite.assignments import (
     FILE_NAMES,
@@ -336,22 +334,3 @@ def _standing_alone(source: Suite) -> bytes | None:
     leniency = tuple(replace(a, deduction=min(a.deduction, most)) for a in own.leniency)
     own = replace(own, groups=groups, points=points, rules=rules, leniency=leniency)
     return settings_yaml(replace(own, misnamed=own.misnamed and min(own.misnamed, most)))
-
-
-def handout_texts(source: Suite, found: Sequence[Change]) -> list[tuple[str, str]]:
-    """Return each changed line of output that the handout quotes, with its new text."""
-    handout = "\n".join(decode(file.content) for file in handout_files(source.assignment).values())
-    outputs = dict.fromkeys(
-        (decode(old.output), decode(new.output))
-        for change in found
-        for old, new in zip(change.old.exchanges, change.new.exchanges, strict=False)
-        if change.old.graded and isinstance(old.output, bytes) and isinstance(new.output, bytes)
-    )
-    texts: dict[str, tuple[str, str]] = {}
-    for each in (each for old, new in outputs for each in align(old, new)):
-        for line, other in zip_longest(each.lines, each.printed[: len(each.lines)]):
-            # The handout has a letter, such as N, where the output has a number.
-            shape = re.sub(r"\d+", lambda _: r"\w+", re.escape(line.text.strip()))
-            if re.search(shape, handout) and not (other and other.text == line.text):
-                texts.setdefault(shape, (line.text, other.text if other else ""))
-    return list(texts.values())

@@ -20,7 +20,7 @@ from letterproof.authoring.explore.from_class import ClassTrial
 from letterproof.authoring.explore.runs import Timer
 from letterproof.authoring.explore.summary import of_class, refusal, summary
 from letterproof.authoring.importing import import_pairs
-from letterproof.authoring.init import copy_suite, handout_texts, is_dropped, start_suite
+from letterproof.authoring.init import copy_suite, is_dropped, start_suite
 from letterproof.authoring.recorder import (
     RecordOptions,
     read_calls,
@@ -50,7 +50,7 @@ from letterproof.reports.report import ReportOptions, failure
 from letterproof.runner.cases import is_the_reference, require_one_program
 from letterproof.submission.own_program import load_sample, own_program, require_no_server
 from letterproof.submission.preflight import require_passing_reference
-from letterproof.suite.discovery import load_suite, require_writable
+from letterproof.suite.discovery import handout_files, load_suite, require_writable
 
 
 @click.command()
@@ -98,8 +98,8 @@ def _copy(source: Suite, folder: Path, command: Command, sample: Path | None) ->
     console.say(f"Copied the suite to {folder}; {counted(changed, 'case')} changed.")
     for change in filter(is_dropped, found):
         console.say(f'Dropped the ungraded case "{change.old.name}": the sample cannot finish it.')
-    for old, new in handout_texts(source, found):
-        console.say(f'In the handout, "{old}"', f'    is now "{new}"' if new else "    is gone")
+    if changed and handout_files(source.assignment):
+        console.say("Bring the handout up to date, where it quotes the old output.")
     unfinished = [change for change in found if change.problem and change.old.graded]
     console.say(*(f'Left as it was: "{each.old.name}". {each.problem}' for each in unfinished))
     return 1 if unfinished else 0
