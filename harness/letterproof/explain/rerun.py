@@ -36,14 +36,7 @@ from letterproof.model.results import (
     easiest_first,
 )
 from letterproof.model.text import NUMBER_OR_WORD, decode, escape_controls, shorten
-from letterproof.model.transcript import (
-    LONGEST_TERMINAL_LINE,
-    Ending,
-    Input,
-    Key,
-    Recording,
-    Transcript,
-)
+from letterproof.model.transcript import Ending, Input, Key, Recording, Transcript
 from letterproof.patch.search import STUCK, changes_for, literals_in
 from letterproof.patch.slips import Messages
 from letterproof.runner.printing import Printing, trace, traced_build
@@ -174,7 +167,7 @@ def input_habit(failure: Failure) -> Hint | None:
         return None
 
     def reply_with(more: bytes) -> bytes:
-        return replay(*inputs[: index - 1], (line + more)[:LONGEST_TERMINAL_LINE]).replies[-1]
+        return replay(*inputs[: index - 1], line + more).replies[-1]
 
     # A space after the line is taken for one more input, or the next line is answered at once.
     noticed = prompts_again and reply_with(b" ").count(prompt) > actual.count(prompt)
