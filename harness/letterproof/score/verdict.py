@@ -319,13 +319,6 @@ class _Comparison:
         is_output = failure.verdict is Verdict.WRONG_OUTPUT
         is_screen = is_output and channel_of(self.transcript).shows_screens
         difference = first_difference(expected, actual, is_screen=is_screen)
-        if is_screen and failure.only_text_differs:
-            cell, screens = (difference.line, difference.column), map(decode, (expected, actual))
-            texts = (grid_of(screen).get(cell) for screen in screens)
-            wanted, found = (f'"{text}"' if text else "blank" for text in texts)
-            place = f"Line {cell[0]}, column {cell[1]} of the screen"
-            reason = f"{place} should be {wanted}, but it is {found}."
-            failure = replace(failure, reason=reason, only_text_differs=False)
         return replace(failure, difference=difference, compared=(expected, actual))
 
     def _wrong_reply(self, index: int) -> CaseResult:
