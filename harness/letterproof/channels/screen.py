@@ -18,7 +18,7 @@ from letterproof.channels.cells import (
 )
 from letterproof.channels.pty import Terminal
 from letterproof.channels.waiting import Pause, Waiter, WaitState, start_on_terminal
-from letterproof.model.assignment import Forgivable, Leniency, Limits
+from letterproof.model.assignment import Forgivable, Leniency
 from letterproof.model.results import Turn, Verdict
 from letterproof.model.text import decode
 from letterproof.model.transcript import (
@@ -240,12 +240,6 @@ class ScreenChannel(Channel[ScreenStep]):
             raise Unrecordable("The screen stayed blank, so the case would check nothing.")
         if recording.ignored_input and not recording.status:
             raise Unrecordable("The program ended by itself, and never waited for a key.")
-
-    def stalled(self, recording: Recording, limits: Limits) -> str:
-        return (
-            f"For {limits.wall:g} s the program slept or kept changing the screen,"
-            " and did not stop to wait for a key."
-        )
 
     def turns(
         self, transcript: Transcript, recording: Recording, index: int, kept: int
