@@ -57,14 +57,14 @@ def java(body, more=""):
         ("n > 1", "TypeError", 4, "input() gives text"),
         ("def f():\n    return [][0]\nf()", "IndexError", 5, "out of range"),
         ("import json\njson.loads('x')", "json.decoder.JSONDecodeError", 5, "Expecting value"),
-        ("def f():\n    str(n)\n    f()\nf()", "RecursionError", 6, "never ends"),
+        ("def f():\n    str(n)\n    f()\nf()", "RecursionError", 6, "recursion depth"),
         ("try:\n    int('x')\nexcept ValueError:\n    {}[1]", "KeyError", 7, "dictionary"),
         ("class Odd(Exception): pass\nraise Odd", "Odd", 5, "with Odd."),
         ("import atexit\natexit.register(id, 1)\nassert 0", "AssertionError", 6, "assert"),
         ("sys.stderr.write('note\\n' * 30000)\n1 % 0", "ZeroDivisionError", 5, "by zero"),
-        ("import nowhere", "ModuleNotFoundError", 4, "nor handed in"),
-        (GUARDED.format("KeyError", "exit(1)"), "ZeroDivisionError", 6, "divides by zero"),
-        (GUARDED.format("Exception", "raise"), "ZeroDivisionError", 6, "divides by zero"),
+        ("import nowhere", "ModuleNotFoundError", 4, "No module named"),
+        (GUARDED.format("KeyError", "exit(1)"), "ZeroDivisionError", 6, "by zero"),
+        (GUARDED.format("Exception", "raise"), "ZeroDivisionError", 6, "by zero"),
     ],
 )
 def test_python_crashes_on_a_terminal_and_on_a_pipe(host, ending, kind, line, words):

@@ -32,11 +32,8 @@ _EXCEPTION_ADVICE = {
         "It read an empty line. After nextInt or next, nextLine gives only the rest of that line."
     ),
     "NumberFormatException": "That text is not such a number.",
-    "ArithmeticException: / by zero": "It divides by zero.",
     "NullPointerException": "It uses a value that is null. Check that the object was created.",
     r"\w*IndexOutOfBounds": "The index is out of range: the last one is the length less 1.",
-    "ConcurrentModificationException": "It changes a collection while it loops over it.",
-    r"(Illegal|Missing|Unknown)Format": "The values given to printf do not fit its format.",
     "StackOverflowError": "The recursion never ends, or goes too deep.",
 }
 

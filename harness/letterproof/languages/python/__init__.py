@@ -12,7 +12,6 @@ _BUILD_ADVICE = {
 }
 _EXCEPTION_ADVICE = {
     "EOFError": "It asked for more input than this case has.",
-    "ZeroDivisionError": "It divides by zero.",
     r"ValueError: (invalid literal|could not convert)": "That text is not such a number.",
     r"(Type|Attribute)Error: .*'NoneType'": (
         "A value is None. Check that each function returns its result on every path."
@@ -20,13 +19,9 @@ _EXCEPTION_ADVICE = {
     r"TypeError: (?=.*\bstr\b).*\b(int|float)\b": (
         "Text is mixed with a number. input() gives text; convert with int, float or str."
     ),
-    "UnboundLocalError": "The function reads that variable before it gives it a value.",
     "NameError": "That name has no value yet. Check its spelling, and where it is first set.",
     "IndexError": "The index is out of range: the last one is the length less 1.",
     "KeyError": "The dictionary does not hold that key.",
-    "RecursionError": "The recursion never ends, or goes too deep.",
-    "FileNotFoundError": "That file is not there. Use the name that the assignment gives.",
-    "ModuleNotFoundError": "That module is neither installed here nor handed in.",
     "AssertionError": "The condition of an assert is false.",
 }
 
