@@ -28,7 +28,7 @@ def test_what_to_type_is_short_by_default_though_another_mistake_comes_first():
     case = dialogue("Word: ", *steps, "a", "Full.\nWord: ", end="waits")
     write("class/ann/a.py", COUNTS.replace(">=", ">").replace("Word: ", "Word:"))
     report = cli("check", suite_of(case), "class/ann").stdout
-    assert "13 lines:\n    b↵ b↵ a↵" in report  # with no sample, nothing says what is right
+    assert "13 lines:\n    b\n    b\n    a" in report  # with no sample, nothing says what is right
     suite = suite_of(case, settings=f"sample: {write('a.py', COUNTS).resolve()}")
     short = "these 3 lines:\n    a\n    a\n    a\n"
     assert short in cli("check", suite, "class/ann").stdout

@@ -5,7 +5,6 @@
 
 import math
 import os
-import re
 import shlex
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
@@ -18,7 +17,6 @@ from letterproof.reports import excerpt
 from letterproof.reports.document import GAP, Block, Finding, Line, Paragraph, Preformatted, lay_out
 
 _CAUSES_IN_FULL = 5
-_TYPED_ROWS = 10
 _LONGEST_ITEM_NAME = 40
 _SCREENS_WIDTH_ON_A_PAGE = 100  # their rows cannot wrap
 _STOPPED = (
@@ -219,9 +217,6 @@ def _how_to_see(case: CaseResult) -> list[Block]:
 
 
 def _typed(lines: Sequence[str]) -> Block:
-    """Give each line a row, or else, where many are single words, a mark for its Enter."""
-    if len(lines) > _TYPED_ROWS and all(re.fullmatch(r"\S{1,20}", line) for line in lines):
-        return Paragraph("".join(f"{line}↵ " for line in lines) + "(↵ is Enter)", "typed", 4)
     rows = [[("typed", f"    {escape_controls(line) or '(just Enter)'}")] for line in lines]
     return Preformatted(rows, "dialogue")
 
