@@ -15,7 +15,7 @@ from letterproof.classroom.decisions import Log
 from letterproof.model.digest import digest
 from letterproof.model.files import File
 from letterproof.model.results import Build, Hint, Outcome, ProgramResult, Result
-from letterproof.reports.pages import highlighted, listings
+from letterproof.reports.pages import listings, source_of
 from support import cli, dialogue, made_once, need, suite_of, write
 
 RIGHT = """#include <stdio.h>
@@ -91,7 +91,6 @@ def test_the_note_comes_first_and_the_guilty_line_is_marked(show):
     source = CLASS["greedy"].splitlines()
     assert browser.texts(page, ".source code") == source
     assert browser.texts(page, ".noted code") == [source[6]]
-    assert "return" in browser.texts(page, ".source .k")
     assert source[6].strip() in browser.find(page, ".failure .code").text
 
 
@@ -175,14 +174,14 @@ def test_a_regrade_follows_the_class(graded):
 
 @pytest.mark.parametrize("name", ["a.c", "a.py", "a.unknown"])
 def test_any_source_keeps_its_lines_and_stays_text(name):
-    source = highlighted(name, b'\n\n"""<b>\r\n\xff\x1b\x0c\x00"""\n\n')
+    source = source_of(name, b'\n\n"""<b>\r\n\xff\x1b\x0c\x00"""\n\n')
     assert len(source.lines) == 5
     assert "&lt;" in source.lines[2]
     assert all(line.isprintable() and "<b>" not in line for line in source.lines)
 
 
 def test_a_note_finds_its_file_in_the_folder_of_its_part():
-    sources = [highlighted(name, b"x\n") for name in ("poem/main.py", "sum/main.py")]
+    sources = [source_of(name, b"x\n") for name in ("poem/main.py", "sum/main.py")]
     note = Hint("any", "Here.", "main.py", 1)
     program = ProgramResult("sum", build=Build(False, "", hints=(note,)))
     found = listings(sources, Result(Outcome.FAIL, "", 100, programs=(program,)))

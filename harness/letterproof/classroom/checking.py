@@ -230,7 +230,6 @@ class ClassCheck:
         runs = (name.removeprefix(self._prefix) for name in names)
         self._store.keep_only("runs", {_REFERENCE, self._machine, *runs})
         self._store.keep_only("results", names)
-        self._store.keep_only("highlighted", self.works)
 
     def _in_play(self, handin: Handin) -> range:
         """Return the indexes of the attempts that could count."""

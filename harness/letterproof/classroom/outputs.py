@@ -36,7 +36,7 @@ from letterproof.model.roster import Cluster, Entry, Grade, Handin
 from letterproof.model.text import counted, decode, encode, spell_raw_bytes
 from letterproof.reports.class_page import ClassPage, Row
 from letterproof.reports.feedback import feedback_text
-from letterproof.reports.pages import Source, feedback_page, highlighted
+from letterproof.reports.pages import Source, feedback_page, source_of
 from letterproof.reports.serialize import HEADER, grade_json, grade_row
 from letterproof.sandbox.folder import remove_tree
 from letterproof.store import Store
@@ -93,7 +93,7 @@ class Written:
 
 
 def own_sources(out: Path, assignment: Assignment, grade: Grade) -> list[Source]:
-    """Return the highlighted source that was built, with staff's patch and no provided file."""
+    """Return the source that was built, with staff's patch and no provided file."""
     key, mending = grade.key, grade.result.mending
     parts = (program for program in grade.result.programs if program.part)
     built_as = {given: f"{part.part}/{wanted}" for part in parts for given, wanted in part.misnamed}
@@ -108,12 +108,7 @@ def own_sources(out: Path, assignment: Assignment, grade: Grade) -> list[Source]
                 room -= len(contents[name])
     for name, _, after in mending.changes if mending else ():
         contents |= {name: encode(after)} if name in contents else {}
-    store, entry = store_of(out), f"highlighted/{key}"
-    if (kept := store.get(entry, list, (contents, built_as))) is not None:
-        return kept
-    sources = [highlighted(name, text, built_as.get(name, "")) for name, text in contents.items()]
-    store.put(entry, sources, (contents, built_as))
-    return sources
+    return [source_of(name, text, built_as.get(name, "")) for name, text in contents.items()]
 
 
 def require_not_ours(out: Path, original: Path) -> None:

@@ -1,11 +1,10 @@
-"""HTML: documents, highlighted source, and the templates that every page is made from."""
+"""HTML: documents, source, and the templates that every page is made from."""
 
 import html
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import PurePosixPath
 from typing import cast
 from urllib.parse import quote
 
@@ -26,8 +25,6 @@ _TAGS = {"": "{}", "typed": "<b>{}</b>", "blank": "<var>{}</var>", "faint": "<i>
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]#|~$@]|:(?=\S)")
 MOST_LINES = 3000
 _LONGEST_LINE = 500
-# A lexer's patterns can take quadratic time, and the source is anyone's.
-_LONGEST_HIGHLIGHTED = 40_000
 
 
 def render(template: str, **values: object) -> Iterator[str]:
@@ -75,10 +72,10 @@ def _paragraphs(text: str) -> Markup:
 
 @dataclass(frozen=True)
 class Source:
-    """One of a student's files, highlighted."""
+    """One of a student's files, as a page shows it."""
 
     name: str
-    lines: Sequence[str]  # each is HTML
+    lines: Sequence[str]
     more_lines: int = 0  # those left out
     built_as: str = ""  # PART/FILE, by which hints know a misnamed file
     anchor: str = ""  # on a page, line 7 is at ANCHOR-7
@@ -89,24 +86,12 @@ class Source:
 Pane = Sequence[Source]
 
 
-def highlighted(name: str, content: bytes, built_as: str = "") -> Source:
-    """Highlight a file by its suffix. This takes some 10 ms for 100 lines."""
+def source_of(name: str, content: bytes, built_as: str = "") -> Source:
     text = decode(content).replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     lines = text.removesuffix("\n").split("\n")
-    kept = [line[: _LONGEST_LINE + 1].expandtabs(4) for line in lines[:MOST_LINES]]
-    text = "\n".join(escape_controls(shorten(line, _LONGEST_LINE)) for line in kept)
-    suffix = PurePosixPath(built_as or name).suffix
-    markup = _highlighter(suffix if len(text) <= _LONGEST_HIGHLIGHTED else "")(text)
-    return Source(name, markup.split("\n")[: len(kept)], len(lines) - len(kept), built_as)
-
-
-@cache
-def _highlighter(suffix: str) -> Callable[[str], str]:
-    from pygments import formatters, highlight, lexers  # slow to import
-
-    lexer = lexers.find_lexer_class_for_filename(f"a{suffix}") or lexers.TextLexer
-    formatter = formatters.HtmlFormatter(nowrap=True)
-    return lambda text: str(highlight(text, lexer(stripnl=False), formatter))
+    kept = (line[: _LONGEST_LINE + 1].expandtabs(4) for line in lines[:MOST_LINES])
+    shown = [shorten(line, _LONGEST_LINE) for line in kept]
+    return Source(name, shown, len(lines) - len(shown), built_as)
 
 
 def notes_of(program: ProgramResult) -> list[Hint]:
@@ -217,4 +202,4 @@ def _pane(own: Sequence[Fingerprinted], other: Sequence[Fingerprinted]) -> Itera
     for file in own:
         spans = (range(first, last + 1) for each, first, last in file.passages if each in theirs)
         if matched := set[int]().union(*spans):
-            yield replace(highlighted(file.name, encode(file.text)), matched=matched)
+            yield replace(source_of(file.name, encode(file.text)), matched=matched)
