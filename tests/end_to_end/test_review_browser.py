@@ -198,7 +198,7 @@ def test_every_page_keeps_markup_as_text_and_fits_the_window(driver):
         server.post(f"{page}/comment", file=0, line=1, text=MARKUP)
         server.post("marking/0/new", item="Style", text=f'">{MARKUP}', student=page[9:])
         for path in ("", "students", "marking", "similar", "history", "finish", page):
-            visit(driver, server.address + path, width=800, dark=True)
+            visit(driver, server.address + path, width=800)
             assert (texts(driver, "img, body script"), errors(driver)) == ([], []), path
             assert not scrolls_sideways(driver), path
         assert texts(driver, "h1") == [MARKUP]

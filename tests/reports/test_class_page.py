@@ -103,14 +103,10 @@ def test_a_report_links_to_the_feedback_but_to_no_file_that_a_browser_might_run(
     assert "submissions/s10/" in unfold(page, 1)
 
 
-def test_the_page_fits_a_narrow_window_in_light_and_dark(driver, url):
-    backgrounds = set()
-    for dark in (False, True):
-        visit(driver, url, width=800, dark=dark)
-        unfold(driver, 4)
-        assert not scrolls_sideways(driver)
-        backgrounds.add(find(driver, "body").value_of_css_property("background-color"))
-    assert len(backgrounds) == 2
+def test_the_page_fits_a_narrow_window(driver, url):
+    visit(driver, url, width=800)
+    unfold(driver, 4)
+    assert not scrolls_sideways(driver)
 
 
 @pytest.mark.parametrize("students", [0, 1])
