@@ -179,7 +179,7 @@ def test_no_page_shows_a_hidden_name_or_leaves_a_phone(driver):
         assert re.search(NAMES, find(driver, "main").text)
         press(driver, "N")
         settled(driver)
-        for path in ("", "students", "marking", "similar", "history", "finish", *pages):
+        for path in ("", "students", "marking", "history", "finish", *pages):
             visit(driver, server.address + path, width=360)
             assert not re.findall(NAMES, driver.page_source), path
             assert not scrolls_sideways(driver), path

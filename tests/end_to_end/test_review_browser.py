@@ -197,7 +197,7 @@ def test_every_page_keeps_markup_as_text_and_fits_the_window(driver):
         server.post(f"{page}/note", value=f"</textarea>{MARKUP}")
         server.post(f"{page}/comment", file=0, line=1, text=MARKUP)
         server.post("marking/0/new", item="Style", text=f'">{MARKUP}', student=page[9:])
-        for path in ("", "students", "marking", "similar", "history", "finish", page):
+        for path in ("", "students", "marking", "history", "finish", page):
             visit(driver, server.address + path, width=800)
             assert (texts(driver, "img, body script"), errors(driver)) == ([], []), path
             assert not scrolls_sideways(driver), path
@@ -217,6 +217,10 @@ def test_similar_work_is_linked_from_a_student(driver):
     write(f"class/{FAY}/add.c", PROGRAM + "\n" * 40 + copied)
     assert cli("grade", "suite", "class", "--out", "out", "--similarity").returncode == 0
     with reviewing() as server:
+        visit(driver, server.address)
+        sees(driver, "#similar .chips a", ADAEZE)
+        find(driver, "#similar .chips a").click()
+        sees(driver, ".panes h2", ADAEZE)
         visit(driver, server.address + server.page_of(FAY))
         find(driver, "a.similar").click()
         sees(driver, ".chips a", ADAEZE)

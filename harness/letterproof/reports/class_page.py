@@ -111,8 +111,11 @@ class ClassSummary:
         common = (each for each in self.failing[cause].items() if each[1] >= _FEWEST_SUSPICIOUS)
         return [(case, count) for case, count in common if count >= _NEARLY_ALL * self.judged[case]]
 
-    def overview(self, rows: Sequence[Row], max_score: float) -> dict[str, object]:
+    def overview(
+        self, rows: Sequence[Row], max_score: float, clusters: Sequence[Cluster]
+    ) -> dict[str, object]:
         """Return the values that overview.html draws."""
+        by_key = {row.grade.key: row for row in rows}
         scores = [row.score for row in rows if row.score is not None]
         tenths = Counter(min(max(int(score * 10 / (max_score or 1)), 0), 9) for score in scores)
         return {
@@ -120,6 +123,8 @@ class ClassSummary:
             "summary": self,
             "groups": sorted(self.groups.values(), key=lambda group: -len(group.students)),
             "rows": rows,
+            "by_key": by_key,
+            "clusters": [each for each in clusters if by_key.keys() >= {*each.members}],
             "max_score": max_score,
             "marked": by_mark(rows),
             "mean": round(statistics.fmean(scores), 1) if scores else None,
@@ -191,11 +196,9 @@ class ClassPage:
         """Yield the page in pieces. `unplaced` names the files that belong to no student."""
         return pages.render(
             "class.html",
-            **self._summary.overview(self.rows, self._max_score),
+            **self._summary.overview(self.rows, self._max_score, clusters),
             name=self._name,
             unplaced=unplaced,
-            clusters=clusters,
-            students={row.grade.key: row.grade.student for row in self.rows},
             warnings=warnings,
             report_of=lambda number: decode(zlib.decompress(self._reports[number])),
         )

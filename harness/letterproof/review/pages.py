@@ -73,7 +73,8 @@ def marker() -> Answer:
 
 @routes.get("/")
 def overview() -> str:
-    values = grades.summary.overview(selected({}), grades.course.assignment.max_score)
+    clusters = similarity.read_clusters(folder.out)
+    values = grades.summary.overview(selected({}), grades.course.assignment.max_score, clusters)
     decided = [each for each in grades.decisions.for_class if isinstance(each, decisions.ON_CASES)]
     return page("causes.html", decided=decided, **values)
 
@@ -146,13 +147,6 @@ def apply(name: str) -> Answer:
     return visit.back()
 
 
-@routes.get("/similar")
-def clusters() -> str:
-    found = similarity.read_clusters(folder.out)
-    shown = [(each.pairs[0].share, _students(each.members)) for each in found]
-    return page("clusters.html", clusters=shown, was_asked_for=similarity.was_asked_for(folder.out))
-
-
 @routes.get("/similar/<ref>")
 def pair(ref: str) -> str:
     """Show a student's code beside the closest other's, unless the address names another."""
@@ -160,7 +154,8 @@ def pair(ref: str) -> str:
     cluster, key = _cluster_of(one) or abort(404), one.handin.key
     own = (each for each in cluster.pairs if key in (each.first, each.second))
     shares = {each.second if each.first == key else each.first: each.share for each in own}
-    others = [each for each in _students(cluster.members) if each is not one] or abort(404)
+    members = map(grades.students.get, map(ref_of, cluster.members))
+    others = [each for each in members if each and each is not one] or abort(404)
     others.sort(key=lambda each: -shares.get(each.handin.key, 0))
     other = next((each for each in others if each.ref == request.args.get("with")), others[0])
     both = similarity.compared(folder.out, key, other.handin.key) or abort(404)
@@ -170,10 +165,6 @@ def pair(ref: str) -> str:
 def _cluster_of(student: Student) -> Cluster | None:
     found = similarity.read_clusters(folder.out)
     return next((each for each in found if student.handin.key in each.members), None)
-
-
-def _students(keys: tuple[str, ...]) -> list[Student]:
-    return list(filter(None, map(grades.students.get, map(ref_of, keys))))
 
 
 @routes.get("/history")
