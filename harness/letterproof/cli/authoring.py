@@ -16,7 +16,7 @@ import click
 from letterproof.authoring import update as updating
 from letterproof.authoring.explore import exploration
 from letterproof.authoring.explore.calls import explore_calls
-from letterproof.authoring.explore.from_class import ClassTrial
+from letterproof.authoring.explore.exploration import ClassTrial
 from letterproof.authoring.explore.runs import Timer
 from letterproof.authoring.explore.summary import of_class, refusal, summary
 from letterproof.authoring.importing import import_pairs

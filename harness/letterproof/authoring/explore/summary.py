@@ -8,8 +8,7 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from letterproof.authoring.explore.exploration import Exploration, after_inputs
-from letterproof.authoring.explore.from_class import ClassTrial
+from letterproof.authoring.explore.exploration import ClassTrial, Exploration, after_inputs
 from letterproof.authoring.explore.runs import Bug, Goal, GoalKind, Sample, starts_of
 from letterproof.authoring.explore.search import Mutant, Search
 from letterproof.channels.pipe import PIPE
