@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from letterproof.model.ledger import Item, ItemKind
-from letterproof.model.roster import Grade
+from letterproof.model.results import Grade
 
 HOSTILE = "</script><img src=x>\0\x1b[31m\udcff"
 SPELLED = r"</script><img src=x>\x00\x1b[31m\xff"

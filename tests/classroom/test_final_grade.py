@@ -10,8 +10,7 @@ from deadlines import DUE, GAME, at
 from letterproof.classroom.final_grade import final_grade
 from letterproof.model.assignment import parse_late_policy
 from letterproof.model.ledger import Adjustment, Item, ItemKind
-from letterproof.model.results import Outcome, Result
-from letterproof.model.roster import Entry, Handin
+from letterproof.model.results import Entry, Handin, Outcome, Result
 
 EARNED = Result(Outcome.FAIL, "1 of 5 cases failed", 50, (Item(ItemKind.CASES, "Cases", 40, 50),))
 

@@ -12,7 +12,7 @@ import pytest
 from grading import CASES, DOUBLE, SETTINGS, grade, hand_in, rows, scores
 from letterproof.classroom.outputs import write_feedback_zip
 from letterproof.model.assignment import Assignment
-from letterproof.model.roster import Entry, Handin
+from letterproof.model.results import Entry, Handin
 from support import MISSING_SPACE, RIGHT, ROOT, dialogue, suite_of, write
 
 

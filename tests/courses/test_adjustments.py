@@ -11,7 +11,7 @@ from letterproof.courses.sheets import read_sheet
 from letterproof.model.assignment import parse_late_policy, parse_moment
 from letterproof.model.errors import InputError
 from letterproof.model.ledger import Adjustment
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Roster
 from support import write
 
 STUDENTS = (

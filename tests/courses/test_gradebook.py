@@ -11,7 +11,7 @@ import pytest
 from letterproof.courses.gradebook import fill, read_gradebook
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
-from letterproof.model.roster import Entry, Handin, Roster
+from letterproof.model.results import Entry, Handin, Roster
 from support import c_source, cli, dialogue, suite_of, write
 
 LAB = Assignment("Lab", Path(), points=50)

@@ -9,8 +9,7 @@ from deadlines import GAME
 from grading import grade, rows, scores
 from letterproof.classroom.final_grade import best_attempt
 from letterproof.model.ledger import Item, ItemKind
-from letterproof.model.results import Outcome, Result
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin, Outcome, Result
 from reviewing import reviewing
 from support import dialogue, suite_of, write
 

@@ -15,7 +15,7 @@ from letterproof.model.assignment import Assignment, ManualItem
 from letterproof.model.errors import InputError
 from letterproof.model.files import replacing
 from letterproof.model.ledger import Adjustment
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Roster
 from support import cli, dialogue, suite_of, write
 
 LAB = Assignment("Lab", Path(), points=50, manual=(ManualItem("Style", 5), ManualItem("A, B", 2)))

@@ -8,7 +8,9 @@ from letterproof.model.results import (
     Outcome,
     ProgramResult,
     Result,
+    SimilarPair,
     Verdict,
+    clusters_of,
 )
 
 
@@ -27,3 +29,9 @@ def test_a_mistake_of_two_causes_is_shown_once_by_its_visible_case():
     )
     program = ProgramResult(cases=cases, evidence=tuple(Evidence(case, 0) for case in cases))
     assert program.failures() == [(cases[1], 1)]
+
+
+def test_students_are_joined_through_each_other_and_the_closest_come_first():
+    shares = {"ab": 0.5, "cd": 0.6, "xy": 0.9, "bc": 0.4}
+    clusters = clusters_of(SimilarPair(*names, share) for names, share in shares.items())
+    assert ["".join(cluster.members) for cluster in clusters] == ["xy", "cdab"]

@@ -20,8 +20,9 @@ from letterproof.model.results import (
     ProgramResult,
     Result,
     RuleResult,
+    SimilarPair,
+    clusters_of,
 )
-from letterproof.model.roster import SimilarPair, clusters_of
 from letterproof.reports.class_page import ClassPage
 from results import HOSTILE, NOON, PROGRAMS, SPELLED, grade, scoring, with_program
 from support import write

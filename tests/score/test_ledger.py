@@ -8,8 +8,7 @@ import pytest
 
 from letterproof.classroom.final_grade import final_grade
 from letterproof.model.ledger import Adjustment, Item, ItemKind
-from letterproof.model.results import CaseResult, ProgramResult, RuleResult, Verdict
-from letterproof.model.roster import Handin
+from letterproof.model.results import CaseResult, Handin, ProgramResult, RuleResult, Verdict
 from letterproof.reports.gradescope import gradescope_results
 from letterproof.reports.serialize import result_object
 from letterproof.score.ledger import scored

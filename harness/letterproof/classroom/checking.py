@@ -26,8 +26,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import Files, code_digest, shown
 from letterproof.model.ledger import Adjustment
-from letterproof.model.results import Result
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Result, Roster
 from letterproof.runner.cases import play_cases
 from letterproof.runner.runner import Entries, Memo, NotStored, Runner
 from letterproof.score.causes import compared

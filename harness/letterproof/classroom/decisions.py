@@ -24,8 +24,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import File, Files, code_digest, shown, stays_inside
 from letterproof.model.ledger import Adjustment, LineComment, Mending, exact
-from letterproof.model.results import Cause
-from letterproof.model.roster import Handin
+from letterproof.model.results import Cause, Handin
 from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import Transcript
 

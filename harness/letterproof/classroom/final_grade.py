@@ -16,8 +16,7 @@ from letterproof.model.ledger import (
     settled,
     total,
 )
-from letterproof.model.results import Result
-from letterproof.model.roster import Grade, Handin
+from letterproof.model.results import Grade, Handin, Result
 from letterproof.model.text import counted
 
 _DAY = timedelta(days=1)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pygments.lexers import find_lexer_class_for_filename
 
-from letterproof.model.roster import Fingerprinted
+from letterproof.model.results import Fingerprinted
 
 # copydetect imports Matplotlib, which logs on first use, for a plot that we never draw.
 logging.getLogger("matplotlib").setLevel(logging.ERROR)

@@ -34,8 +34,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
 from letterproof.model.ledger import Adjustment
-from letterproof.model.results import Result
-from letterproof.model.roster import Cluster, Grade, Handin, Roster
+from letterproof.model.results import Cluster, Grade, Handin, Result, Roster
 from letterproof.reports.class_page import Row
 from letterproof.sandbox.choice import GUARDS
 

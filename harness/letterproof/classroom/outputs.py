@@ -31,8 +31,7 @@ from letterproof.model.files import (
     write_whole,
 )
 from letterproof.model.ledger import Mending
-from letterproof.model.results import Result
-from letterproof.model.roster import Cluster, Entry, Grade, Handin
+from letterproof.model.results import Cluster, Entry, Grade, Handin, Result
 from letterproof.model.text import counted, decode, encode, spell_raw_bytes
 from letterproof.reports.class_page import ClassPage, Row
 from letterproof.reports.feedback import feedback_text

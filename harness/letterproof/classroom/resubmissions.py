@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from letterproof.classroom.decisions import AboutCode, Confirm, Decisions, Undo
 from letterproof.model.ledger import Adjustment
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 
 
 @dataclass(frozen=True)

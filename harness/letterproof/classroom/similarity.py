@@ -13,7 +13,7 @@ from letterproof.classroom.outputs import Work, store_of
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import Files, read_bytes, text_of, write_whole
-from letterproof.model.roster import Cluster, SimilarPair, clusters_of
+from letterproof.model.results import Cluster, SimilarPair, clusters_of
 from letterproof.reports.pages import Pane, panes, render
 
 MOST_PAGES = 50

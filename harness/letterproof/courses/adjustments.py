@@ -15,7 +15,7 @@ from letterproof.courses.sheets import Row, Sheet, as_heading, parse_extension, 
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.ledger import Adjustment
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Roster
 from letterproof.model.text import escape_controls
 
 

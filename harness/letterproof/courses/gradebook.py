@@ -12,7 +12,7 @@ from letterproof.courses.systems import all_systems, system_named
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Roster
 from letterproof.model.text import escape_controls
 
 

@@ -11,7 +11,7 @@ from letterproof.courses.sheets import Row, Sheet
 from letterproof.languages import OTHER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import is_litter
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 
 # Wider than what can be built or opened, so that the wrong kind of file still gets its row.
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")

@@ -19,7 +19,7 @@ from letterproof.languages import HEADER_SUFFIXES
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
-from letterproof.model.roster import Handin, Roster
+from letterproof.model.results import Handin, Roster
 from letterproof.model.text import encode, escape_controls, natural_key, spell_raw_bytes
 
 _DOCUMENTS = (".txt", ".md", ".pdf", ".csv", *HEADER_SUFFIXES)

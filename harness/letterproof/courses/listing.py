@@ -28,7 +28,7 @@ from letterproof.model.files import (
     shown,
     stays_inside,
 )
-from letterproof.model.roster import Entry, Handin
+from letterproof.model.results import Entry, Handin
 from letterproof.model.text import shorten
 
 TOO_LARGE = f"the submission is over {LARGEST_SUBMISSION // MB} MB or {MOST_FILES:,} files"

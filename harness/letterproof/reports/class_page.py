@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from letterproof.model.results import CaseResult, Cause, Result, Verdict, by_mistake
-from letterproof.model.roster import Cluster, Grade
+from letterproof.model.results import CaseResult, Cause, Cluster, Grade, Result, Verdict, by_mistake
 from letterproof.model.text import counted, decode, encode, shorten
 from letterproof.reports import pages
 from letterproof.reports.document import Line

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from letterproof.model.ledger import Item, ItemKind
-from letterproof.model.results import CaseResult, ProgramResult, Result, Verdict
-from letterproof.model.roster import Grade
+from letterproof.model.results import CaseResult, Grade, ProgramResult, Result, Verdict
 from letterproof.model.text import escape_controls
 from letterproof.reports.document import Paragraph, as_text, lay_out
 from letterproof.reports.excerpt import mending_diff

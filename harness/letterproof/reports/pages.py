@@ -11,8 +11,7 @@ from urllib.parse import quote
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from letterproof.model.results import Hint, ProgramResult, Result, marked
-from letterproof.model.roster import Fingerprinted, Grade
+from letterproof.model.results import Fingerprinted, Grade, Hint, ProgramResult, Result, marked
 from letterproof.model.text import counted, decode, encode, escape_controls, shorten
 from letterproof.reports import report
 from letterproof.reports.document import Block, Finding, Heading, Line, Paragraph, Preformatted

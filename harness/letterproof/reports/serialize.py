@@ -14,13 +14,13 @@ from letterproof.model.results import (
     Build,
     CaseResult,
     Cause,
+    Grade,
     Outcome,
     ProgramResult,
     Result,
     RuleResult,
     Verdict,
 )
-from letterproof.model.roster import Grade
 from letterproof.model.text import escape_controls, spell_raw_bytes
 from letterproof.reports.document import as_text
 from letterproof.reports.report import (

@@ -26,8 +26,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown
 from letterproof.model.ledger import Adjustment, exact
-from letterproof.model.results import Evidence, Result
-from letterproof.model.roster import Grade, Handin
+from letterproof.model.results import Evidence, Grade, Handin, Result
 from letterproof.reports.class_page import ClassSummary, Row
 from letterproof.reports.pages import macro
 

@@ -22,8 +22,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, code_digest, shown, stays_inside, write_whole
 from letterproof.model.ledger import exact
-from letterproof.model.results import Edit, Result
-from letterproof.model.roster import Cluster, Grade
+from letterproof.model.results import Cluster, Edit, Grade, Result
 from letterproof.model.text import decode, escape_controls
 from letterproof.reports.class_page import by_mark
 from letterproof.reports.pages import Source, listings

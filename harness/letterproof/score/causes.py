@@ -15,8 +15,7 @@ from letterproof.channels import channel_of
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.screen import without_wrong_colour
 from letterproof.model.assignment import Leniency, Pardon, Suite
-from letterproof.model.results import CaseResult, Cause, Evidence, Verdict, easiest_first
-from letterproof.model.roster import connected
+from letterproof.model.results import CaseResult, Cause, Evidence, Verdict, connected, easiest_first
 from letterproof.model.text import decode, encode, spliced
 from letterproof.model.transcript import End, Ending
 from letterproof.score.alignment import align

@@ -22,7 +22,7 @@ from letterproof.model.files import (
     shown,
     text_of,
 )
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 from letterproof.model.text import escape_controls
 
 

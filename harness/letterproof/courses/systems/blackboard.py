@@ -12,7 +12,7 @@ from letterproof.courses.listing import Node, read_start
 from letterproof.courses.sheets import Sheet, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import stays_inside, text_of
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 
 # The word "attempt" is translated, as are a receipt's labels and the gradebook's headers.
 _NAMED = re.compile(

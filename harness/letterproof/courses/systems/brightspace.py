@@ -10,7 +10,7 @@ from letterproof.courses.listing import Node
 from letterproof.courses.sheets import Sheet, recorded_time, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 from letterproof.model.text import escape_controls
 
 # A folder is named up to the time, whose form follows the language of whoever downloads it.

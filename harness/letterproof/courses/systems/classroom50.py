@@ -13,7 +13,7 @@ from letterproof.courses.sheets import recorded_time
 from letterproof.model.assignment import Assignment, RuleKind
 from letterproof.model.errors import InputError
 from letterproof.model.files import LARGEST_SUBMISSION, text_of
-from letterproof.model.roster import Entry, Handin
+from letterproof.model.results import Entry, Handin
 
 _SCORES = "scores.csv"
 _COLUMNS = {"username", "first_name", "last_name", "email", "section", "datetime"}

@@ -16,7 +16,7 @@ from letterproof.courses.sheets import recorded_time
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.files import MB
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 from letterproof.model.text import escape_controls, natural_key, shorten
 from letterproof.notation import Loader
 

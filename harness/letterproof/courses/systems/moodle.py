@@ -16,7 +16,7 @@ from letterproof.courses.listing import Node
 from letterproof.courses.sheets import Sheet, recorded_time, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 
 # A folder, or the start of a file's name. The default group has no id.
 _NAMED = re.compile(

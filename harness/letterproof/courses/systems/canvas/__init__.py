@@ -28,7 +28,7 @@ from letterproof.languages import FOUND_BY_NAME
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.files import LARGEST_SUBMISSION, is_litter, shown
-from letterproof.model.roster import Handin
+from letterproof.model.results import Handin
 
 MANIFEST, _PULLED_FILES = "canvas-pull.json", "canvas-files"
 _NUMBER = "[1-9][0-9]{0,18}"

@@ -24,7 +24,7 @@ from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import CANVAS_TOKEN, is_litter, replacing, shown, write_whole
 from letterproof.model.files import LARGEST_SUBMISSION as LARGEST
 from letterproof.model.ledger import ItemKind, rounded
-from letterproof.model.roster import Grade, Handin
+from letterproof.model.results import Grade, Handin
 from letterproof.model.text import counted
 
 try:
