@@ -8,10 +8,9 @@ from letterproof.channels.terminal import TooHasty
 from letterproof.model.files import File
 from letterproof.model.text import decode
 from letterproof.model.transcript import Input, Match, Recording, Script
-from letterproof.sandbox.host import Host
+from letterproof.sandbox.host import Host, NeedsColdStart
 from letterproof.sandbox.program import HIDDEN, NOTES, Program
 from letterproof.sandbox.run import Run
-from letterproof.sandbox.warm import NeedsColdStart
 
 _LONGEST_NOTES = 8192
 

@@ -144,7 +144,7 @@ def test_the_answer_to_an_interrupted_build_is_not_taken_for_the_next(host, monk
 
     warmed(host)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("letterproof.sandbox.warm.WarmRun.wait", interrupt)
+        patch.setattr("letterproof.sandbox.host.WarmRun.wait", interrupt)
         built(host, "javac Game.java", GAME)
     assert not built(host, "javac Game.java", {"Game.java": "class Game {"})[0].outcome.ok
 

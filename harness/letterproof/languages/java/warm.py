@@ -18,9 +18,8 @@ from letterproof.model.errors import HarnessError
 from letterproof.model.files import MB, File
 from letterproof.model.text import encode
 from letterproof.model.transcript import Recording
-from letterproof.sandbox.host import Host, play_on_pipes
+from letterproof.sandbox.host import Host, NeedsColdStart, play_on_pipes
 from letterproof.sandbox.program import HIDDEN, Program, WarmStart
-from letterproof.sandbox.warm import NeedsColdStart
 
 
 def with_agent(program: Program, name: str = "agent") -> Program:

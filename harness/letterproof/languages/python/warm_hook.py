@@ -1,4 +1,4 @@
-"""Halts a student's Python in its start-up, where it forks for each order. See sandbox/warm.py.
+"""Halts a student's Python in its start-up, where it forks for each order. See sandbox/host.py.
 
 It is copied there as sitecustomize.py, so it imports nothing of ours. Each fork lets the start-up
 go on. So it is Python itself that runs the script.

@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
- * Runs one case after another, each in a class loader of its own. sandbox/warm.py gives the orders,
+ * Runs one case after another, each in a class loader of its own. sandbox/host.py gives the orders,
  * and languages/java/warm.py decides which programs may come here.
  *
  * A case is ended by an Error, which Rewrite lets none of its code catch. Anything else that is

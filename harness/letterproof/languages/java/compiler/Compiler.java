@@ -4,7 +4,7 @@ import java.io.*;
 import java.lang.reflect.Field;
 import javax.tools.ToolProvider;
 
-/** Takes over a javac before it starts, and runs a build for each order. See sandbox/warm.py. */
+/** Takes over a javac before it starts, and runs a build for each order. See sandbox/host.py. */
 public final class Compiler {
     private static final String NO_CODE = "-proc:none\0-processorpath\0../tmp\0";
 
