@@ -9,7 +9,6 @@ import os
 import re
 import shlex
 import signal
-import sys
 import termios
 import time
 import tty
@@ -40,19 +39,9 @@ from letterproof.languages import TRIALS
 from letterproof.languages.file_kinds import files_beside, is_code, named_by, paths_in
 from letterproof.languages.preparing import NO_CLS, language_launching
 from letterproof.languages.subject import Subject
-from letterproof.model.assignment import Calls, Suite
+from letterproof.model.assignment import Suite
 from letterproof.model.errors import InputError
-from letterproof.model.files import (
-    MB,
-    File,
-    Files,
-    read_bytes,
-    read_text,
-    shown,
-    stays_inside,
-    text_of,
-    write_whole,
-)
+from letterproof.model.files import MB, File, Files, read_bytes, shown, stays_inside, write_whole
 from letterproof.model.results import CaseResult
 from letterproof.model.text import counted, decode, encode, escape_controls, shorten
 from letterproof.model.transcript import (
@@ -551,32 +540,6 @@ def _by_name(texts: Sequence[str], asked: Sequence[Collection[str]] = ()) -> dic
         name = name or (path if stays_inside(path) and "/" not in end else end)
         files[os.path.normpath(name)] = Path(path)
     return files
-
-
-def read_inputs(path: Path | None, *, is_piped: bool = False) -> tuple[bytes, ...]:
-    """Return the lines of a file, or of standard input if there is no path. A pipe's are one."""
-    source = shown(path) if path else "standard input"
-    content = read_bytes(path, _LARGEST_FILE) if path else sys.stdin.buffer.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise InputError(f"{source}: larger than {_LARGEST_FILE // MB} MB", "Shorten it.")
-    with suppress(UnicodeDecodeError):  # bytes that are not Unicode are typed as they are
-        content = text_of(content).encode()
-    if is_piped:
-        return (content.replace(b"\r\n", b"\n"),) if content else ()
-    lines = tuple(content.splitlines())
-    for number, line in enumerate(lines, 1):
-        if len(line) > LONGEST_TERMINAL_LINE:
-            problem = f"{source}:{number}: a terminal line takes {LONGEST_TERMINAL_LINE:,} bytes"
-            raise InputError(problem, "For long input, add --io pipe.")
-    return lines
-
-
-def read_calls(path: Path) -> Calls:
-    """Return a file's calls, without blank lines and comments."""
-    lines = map(str.strip, read_text(path, _LARGEST_FILE).splitlines())
-    if not (calls := tuple(line for line in lines if line and not line.startswith(("#", "//")))):
-        raise InputError(f"{shown(path)} holds no call", "Write one on each line.")
-    return calls
 
 
 def record_case(

@@ -7,6 +7,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,7 @@ from letterproof.authoring.explore.runs import Timer
 from letterproof.authoring.explore.summary import of_class, refusal, summary
 from letterproof.authoring.importing import import_pairs
 from letterproof.authoring.init import copy_suite, is_dropped, start_suite
-from letterproof.authoring.recorder import (
-    RecordOptions,
-    read_calls,
-    read_inputs,
-    record_case,
-    suite_for,
-)
+from letterproof.authoring.recorder import RecordOptions, record_case, suite_for
 from letterproof.authoring.strength import measure, strength_object, strength_report
 from letterproof.authoring.suggestions import for_sample, suggestions
 from letterproof.authoring.update import Change, describe
@@ -40,10 +35,11 @@ from letterproof.exports.autograder import OVERHEAD
 from letterproof.exports.handout import export_handout
 from letterproof.languages.calls import is_library
 from letterproof.languages.rules import misspelt_bans
-from letterproof.model.assignment import LARGEST_SEED, Command, Suite
-from letterproof.model.files import MB, Files, shown
+from letterproof.model.assignment import LARGEST_SEED, Calls, Command, Suite
+from letterproof.model.errors import InputError
+from letterproof.model.files import MB, Files, read_bytes, read_text, shown, text_of
 from letterproof.model.text import counted
-from letterproof.model.transcript import Input, Key
+from letterproof.model.transcript import LONGEST_TERMINAL_LINE, Input, Key
 from letterproof.reports.excerpt import comparison
 from letterproof.reports.gradescope import Reveal
 from letterproof.reports.report import ReportOptions, failure
@@ -103,6 +99,32 @@ def _copy(source: Suite, folder: Path, command: Command, sample: Path | None) ->
     unfinished = [change for change in found if change.problem and change.old.graded]
     console.say(*(f'Left as it was: "{each.old.name}". {each.problem}' for each in unfinished))
     return 1 if unfinished else 0
+
+
+def read_inputs(path: Path | None, *, is_piped: bool = False) -> tuple[bytes, ...]:
+    """Return the lines of a file, or of standard input if there is no path. A pipe's are one."""
+    source = shown(path) if path else "standard input"
+    content = read_bytes(path, _LARGEST_FILE) if path else sys.stdin.buffer.read(_LARGEST_FILE + 1)
+    if len(content) > _LARGEST_FILE:
+        raise InputError(f"{source}: larger than {_LARGEST_FILE // MB} MB", "Shorten it.")
+    with suppress(UnicodeDecodeError):  # bytes that are not Unicode are typed as they are
+        content = text_of(content).encode()
+    if is_piped:
+        return (content.replace(b"\r\n", b"\n"),) if content else ()
+    lines = tuple(content.splitlines())
+    for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_TERMINAL_LINE:
+            problem = f"{source}:{number}: a terminal line takes {LONGEST_TERMINAL_LINE:,} bytes"
+            raise InputError(problem, "For long input, add --io pipe.")
+    return lines
+
+
+def read_calls(path: Path) -> Calls:
+    """Return a file's calls, without blank lines and comments."""
+    lines = map(str.strip, read_text(path, _LARGEST_FILE).splitlines())
+    if not (calls := tuple(line for line in lines if line and not line.startswith(("#", "//")))):
+        raise InputError(f"{shown(path)} holds no call", "Write one on each line.")
+    return calls
 
 
 _CHANNELS = click.Choice(["terminal", "screen", "pipe"])
