@@ -64,9 +64,11 @@ def test_forgiving_shows_who_moves_and_can_be_undone(driver):
         assert texts(driver, ".changes .mark") == ["pass", "fail"]
         assert logged() == []
         press(driver, "a")
-        sees(driver, "#decided", "Forgave")
         sees(driver, "#summary a", "Cases pass 2")
-        find(driver, "#decided button").click()
+        press(driver, "H")
+        sees(driver, ".history", "Forgave")
+        find(driver, ".history button").click()
+        press(driver, "C")
         sees(driver, "#summary a", "Cases pass 1")
         assert errors(driver) == []
 

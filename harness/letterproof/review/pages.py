@@ -74,8 +74,7 @@ def marker() -> Answer:
 def overview() -> str:
     clusters = similarity.read_clusters(folder.out)
     values = grades.summary.overview(selected({}), grades.course.assignment.max_score, clusters)
-    decided = [each for each in grades.decisions.for_class if isinstance(each, decisions.ON_CASES)]
-    return page("causes.html", decided=decided, **values)
+    return page("causes.html", **values)
 
 
 @routes.get("/causes/<cause>")
