@@ -24,7 +24,6 @@ _MEANINGS = {
 }  # fmt: skip
 _GUTTER = len("  expected | ")
 LINES_BEFORE = 10
-_LINES_AFTER = 3
 LOG_LINES = 40
 _EDIT_CONTEXT = 60  # characters on each side of a change, in a very long line
 
@@ -123,14 +122,13 @@ def comparison(
     """Draw the expected line above the actual one, with the first difference marked."""
     if difference.is_screen:
         return compared_screens(difference, width, labels)
-    room, label = width - _GUTTER, labels[1]
+    room = width - _GUTTER
     if difference.is_pattern:
         pattern = [[("faint", "  pattern  | "), ("", escape_controls(difference.expected))]]
-        return pattern + _block(label, difference.actual, room, LINES_BEFORE)
+        return pattern + _block(labels[1], difference.actual, room)
     start = difference.expected.rfind("\n", 0, difference.offset) + 1
     texts, at = (difference.expected[start:], difference.actual[start:]), difference.offset - start
     expected, actual = ("".join(text.partition("\n")[:2]) for text in texts)
-    rests = [text.partition("\n")[2] for text in texts]
     differing = expected[at : at + 1] + actual[at : at + 1]
     if expected.endswith("\n") == actual.endswith("\n") and "\n" not in differing:
         expected, actual = expected.removesuffix("\n"), actual.removesuffix("\n")
@@ -147,20 +145,16 @@ def comparison(
     if caret:
         margin = " " * (_GUTTER + columns(before))
         lines.append([("", margin), ("bad", f"^ column {difference.column}")])
-    if rests[0] != rests[1] and not difference.truncated and all((expected, actual)):
-        lines += [[("faint", "  and after that:")]]
-        lines += _block(labels[0], rests[0], room, _LINES_AFTER)
-        lines += _block(label, rests[1], room, _LINES_AFTER)
     return lines
 
 
-def _block(label: str, text: str, room: int, most: int) -> list[Line]:
+def _block(label: str, text: str, room: int) -> list[Line]:
     texts = re.findall(r".*\n|.+", text)
     rows = [
         _row(label if not number else "", [("", "".join(_fit(_cells(line[:room]), room)))])
-        for number, line in enumerate(texts[:most] or [""])
+        for number, line in enumerate(texts[:LINES_BEFORE] or [""])
     ]
-    return [*rows, [("faint", " " * _GUTTER + CUT)]] if len(texts) > most else rows
+    return [*rows, [("faint", " " * _GUTTER + CUT)]] if len(texts) > LINES_BEFORE else rows
 
 
 def dialogue(turns: Sequence[Turn], width: int, most: int) -> list[Line]:
