@@ -544,11 +544,7 @@ class Decisions:
     def unused(
         self, suite: Suite, handins: Sequence[Handin], pardons: Container[str]
     ) -> Iterator[str]:
-        """Yield a warning for each decision that applies to nothing. It is kept all the same."""
-        items = {item.name for item in suite.assignment.manual}
-        marked = (d.item for d in self.in_force if isinstance(d, Mark | Reusable))
-        for item in sorted(set(marked) - items):
-            yield f'{FILE_NAME} has marks for "{item}", which is not a manual item.'
+        """Warn of each student, pardon or case that decisions name in vain. They are kept."""
         used = {decision.subject for handin in handins for decision in self.of(handin, ForStudent)}
         for own in self._by_student.values():
             own = [decision for decision in own if not isinstance(decision, Confirm)]
