@@ -3,7 +3,8 @@
 import shlex
 from pathlib import Path
 
-from letterproof.languages.instrument import LOG, instrumenter_for, read_log
+from letterproof.languages.events import LOG, read_log
+from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.preparing import prepare
 from letterproof.languages.rules import check_rules
 from letterproof.languages.subject import Subject

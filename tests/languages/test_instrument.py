@@ -4,15 +4,8 @@ import pytest
 
 from building import Work, as_files
 from letterproof.languages.edits import EditKind, edits
-from letterproof.languages.instrument import (
-    Operand,
-    Passed,
-    Relation,
-    instrumenter_for,
-    read_log,
-    read_marks,
-    with_setting,
-)
+from letterproof.languages.events import with_setting
+from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.preparing import rebuild
 from support import need
 
@@ -86,17 +79,3 @@ def test_code_that_takes_no_calls_still_builds(host, name):
     instrumenter = instrumenter_for(work.prepared.language)
     assert work.plays(instrumenter.traced(work.subject).program) == work.prints()
     assert work.logged()[0] == work.prints()
-
-
-def mark(text):
-    return b"\x1e\x1f" + text + b"\x1f"
-
-
-def test_a_line_that_a_crash_cut_short_is_left_out():
-    events = list(read_log(b'4 7 2 3\n9 "a b\n4 7 2 3'))
-    assert events == [Passed(4, True, Relation.JUST_BELOW, 2, 3), Operand(4, 1, "a b")]
-
-
-def test_each_byte_has_its_own_print():
-    reply = mark(b"2") + mark(b"1") + b"one" + mark(b"0") + b"two" + mark(b"0")
-    assert read_marks([reply + b"!"]) == ([b"onetwo!"], [1, 1, 1, 2, 2, 2, 0])

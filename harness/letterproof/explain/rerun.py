@@ -18,7 +18,7 @@ from letterproof.channels.terminal import TERMINAL
 from letterproof.explain.hints import ENDLESS, is_prose, line_of, with_hints
 from letterproof.explain.suspect import Suspects, suspects
 from letterproof.languages.c.crashes import for_crashes, site_in
-from letterproof.languages.instrument import MOST_SITES, TIMES, TRACING
+from letterproof.languages.events import MOST_SITES, TIMES, TRACING
 from letterproof.languages.language import Language, language_of, languages, uncaught_in
 from letterproof.languages.rules import mixed_reads
 from letterproof.languages.source import read_all

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from letterproof.channels.play import play
 from letterproof.explain.hints import ENDLESS, line_of
-from letterproof.languages.instrument import LOG, Passed, Relation, Role, Site, read_log
+from letterproof.languages.events import LOG, Passed, Relation, Role, Site, read_log
 from letterproof.languages.language import languages, uncaught_in
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.source import parser_loads

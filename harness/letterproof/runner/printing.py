@@ -7,7 +7,7 @@ from operator import attrgetter
 from letterproof.channels.pipe import PIPE
 from letterproof.channels.play import play
 from letterproof.channels.terminal import TERMINAL
-from letterproof.languages.instrument import Traced, read_marks
+from letterproof.languages.events import Traced, read_marks
 from letterproof.languages.language import languages, uncaught_in
 from letterproof.languages.source import parser_loads
 from letterproof.languages.subject import Place, Prepared, Subject

@@ -10,7 +10,7 @@ import pytest
 from letterproof.authoring.explore.runs import Route, Step
 from letterproof.authoring.explore.search import Steering, ends_of_draws, shortened, with_secret
 from letterproof.authoring.explore.walk import Pathfinder, RunResult
-from letterproof.languages.instrument import Role, Site, Survey
+from letterproof.languages.events import Role, Site, Survey
 from letterproof.languages.subject import Place
 from samples import explored
 from support import check_json, write

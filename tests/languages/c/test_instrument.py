@@ -4,7 +4,7 @@ import pytest
 
 from building import Work
 from letterproof.languages.c.instrument import INSTRUMENTER
-from letterproof.languages.instrument import Role, Token, read_marks
+from letterproof.languages.events import Role, Token, read_marks
 from letterproof.languages.subject import Place
 from support import c_source, need
 

@@ -1,7 +1,7 @@
 """Probes in Java."""
 
 from building import Work, java
-from letterproof.languages.instrument import Operand, Role, Token
+from letterproof.languages.events import Operand, Role, Token
 from letterproof.languages.java.instrument import INSTRUMENTER
 from support import need
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from letterproof.channels.play import play
-from letterproof.languages.instrument import LOG, instrumenter_for, with_setting
+from letterproof.languages.events import LOG, with_setting
+from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.java.warm import OneJvm
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Assignment, Limits, Sleep

@@ -3,7 +3,7 @@
 import pytest
 
 from building import Work
-from letterproof.languages.instrument import Operand, Role
+from letterproof.languages.events import Operand, Role
 from letterproof.languages.python.instrument import INSTRUMENTER
 
 

@@ -1,7 +1,7 @@
 """What the runtime of a probed Python program logs."""
 
 from building import Work
-from letterproof.languages.instrument import MOST_LOGGED, Operand
+from letterproof.languages.events import MOST_LOGGED, Operand
 
 
 def test_a_case_is_logged_only_a_few_times_between_two_reads(host):

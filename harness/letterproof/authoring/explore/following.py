@@ -25,7 +25,7 @@ from letterproof.authoring.explore.prompts import (
     is_number,
     neighbours,
 )
-from letterproof.languages.instrument import Operand, Passed, Relation, Role, Site, Survey, Token
+from letterproof.languages.events import Operand, Passed, Relation, Role, Site, Survey, Token
 
 _LARGEST_BY_CHANCE = 3  # an operand this small may equal an input without being it
 _MOST_FIELDS_BACK, _LARGEST_CHOICE = 8, 20

@@ -9,7 +9,7 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
-from letterproof.languages.instrument import Form, Survey, Token
+from letterproof.languages.events import Form, Survey, Token
 
 WORD = re.compile(r"[^\W\d_]+")
 NUMBER = re.compile(r"(?<![\w.])-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?<![\d.])-?\d{1,18}(?:\.\d+)?")

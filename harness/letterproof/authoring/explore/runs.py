@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from letterproof.channels.play import play
-from letterproof.languages.instrument import LOG, Passed, Probed, Survey, instrumenter_for, read_log
+from letterproof.languages.events import LOG, Passed, Probed, Survey, read_log
+from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.language import language_of_file, languages
 from letterproof.languages.subject import Prepared, Subject
 from letterproof.model.assignment import Suite

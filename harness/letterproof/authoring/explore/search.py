@@ -43,7 +43,7 @@ from letterproof.channels.pipe import PIPE
 from letterproof.channels.screen import SCREEN
 from letterproof.executor import ProcessPool, as_finished
 from letterproof.explain.shrinking import chunks, cover
-from letterproof.languages.instrument import WHEN, Relation, Role, Survey, case_bit, with_setting
+from letterproof.languages.events import WHEN, Relation, Role, Survey, case_bit, with_setting
 from letterproof.model.text import decode, without_numbers
 from letterproof.model.transcript import DEFAULT_CHANNEL, Press, Transcript
 from letterproof.sandbox.host import Host

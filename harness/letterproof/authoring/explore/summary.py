@@ -13,7 +13,8 @@ from letterproof.authoring.explore.runs import Bug, Goal, GoalKind, Sample, star
 from letterproof.authoring.explore.search import Mutant, Search
 from letterproof.channels.pipe import PIPE
 from letterproof.languages.edits import Grammar, ancestors, descendants, text_of
-from letterproof.languages.instrument import Role, instrumenter_for
+from letterproof.languages.events import Role
+from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.subject import Place
 from letterproof.model.files import Files, shown
 from letterproof.model.text import counted, decode, shorten

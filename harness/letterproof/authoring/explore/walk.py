@@ -38,7 +38,7 @@ from letterproof.channels.cells import Prompt as ScreenPrompt
 from letterproof.channels.cells import ScreenRecording
 from letterproof.channels.play import play
 from letterproof.channels.screen import SCREEN
-from letterproof.languages.instrument import (
+from letterproof.languages.events import (
     LOG,
     MOST_LOGGED,
     Operand,

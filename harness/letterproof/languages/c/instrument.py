@@ -13,7 +13,8 @@ from letterproof.languages.c import C_SUFFIXES, FACTS
 from letterproof.languages.c.builds import IN_THE_WAY, can_preload, compiled
 from letterproof.languages.c.crashes import sanitized, with_options
 from letterproof.languages.edits import Edit, EditKind, Grammar, edits, parts_of, text_of
-from letterproof.languages.instrument import Form, Instrumenter, Role, Token, Walk, Wrapper, without
+from letterproof.languages.events import Form, Role, Token
+from letterproof.languages.instrument import Instrumenter, Walk, Wrapper, without
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.subject import Prepared, Subject
 from letterproof.model.assignment import Command

@@ -8,7 +8,8 @@ import tree_sitter_java
 from tree_sitter import Node
 
 from letterproof.languages.edits import Edit, Grammar, descendants, parts_of, text_of
-from letterproof.languages.instrument import Instrumenter, Role, Token, Walk, without
+from letterproof.languages.events import Role, Token
+from letterproof.languages.instrument import Instrumenter, Walk, without
 from letterproof.languages.java import FACTS
 from letterproof.languages.java.warm import OneJvm
 from letterproof.languages.preparing import rebuild

@@ -9,15 +9,8 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from letterproof.languages.edits import Edit, Grammar, descendants, text_of
-from letterproof.languages.instrument import (
-    Copies,
-    Instrumenter,
-    Rewrite,
-    Role,
-    Token,
-    Walk,
-    Wrapper,
-)
+from letterproof.languages.events import Role, Token
+from letterproof.languages.instrument import Copies, Instrumenter, Rewrite, Walk, Wrapper
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.python import FACTS
 from letterproof.languages.python.language import HaltedInSite

@@ -1,4 +1,4 @@
-"""The runtime of an instrumented Python program. languages/instrument.py describes what it writes.
+"""The runtime of an instrumented Python program. languages/events.py describes what it writes.
 
 The student's interpreter reads it, so it imports nothing of letterproof.
 """

@@ -1,4 +1,4 @@
-/* The runtime of an instrumented C or C++ program. languages/instrument.py describes what it writes.
+/* The runtime of an instrumented C or C++ program. languages/events.py describes what it writes.
 
    Its system calls go by number, since the program may have an `open` or a `write` of its own. */
 #define _GNU_SOURCE

@@ -13,7 +13,7 @@ import java.util.Collections;
 import java.util.Map;
 
 /**
- * The runtime of an instrumented Java program. languages/instrument.py describes what it writes.
+ * The runtime of an instrumented Java program. languages/events.py describes what it writes.
  *
  * It is compiled with the program that calls it. It has no lambdas, which would slow the start.
  */
