@@ -101,12 +101,14 @@ def _copy(source: Suite, folder: Path, command: Command, sample: Path | None) ->
     return 1 if unfinished else 0
 
 
-def read_inputs(path: Path | None, *, is_piped: bool = False) -> tuple[bytes, ...]:
+def _read_inputs(path: Path | None, *, is_piped: bool = False) -> tuple[bytes, ...]:
     """Return the lines of a file, or of standard input if there is no path. A pipe's are one."""
     source = shown(path) if path else "standard input"
-    content = read_bytes(path, _LARGEST_FILE) if path else sys.stdin.buffer.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise InputError(f"{source}: larger than {_LARGEST_FILE // MB} MB", "Shorten it.")
+    content = (
+        read_bytes(path, _LONGEST_INPUT) if path else sys.stdin.buffer.read(_LONGEST_INPUT + 1)
+    )
+    if len(content) > _LONGEST_INPUT:
+        raise InputError(f"{source}: larger than {_LONGEST_INPUT // MB} MB", "Shorten it.")
     with suppress(UnicodeDecodeError):  # bytes that are not Unicode are typed as they are
         content = text_of(content).encode()
     if is_piped:
@@ -119,15 +121,16 @@ def read_inputs(path: Path | None, *, is_piped: bool = False) -> tuple[bytes, ..
     return lines
 
 
-def read_calls(path: Path) -> Calls:
+def _read_calls(path: Path) -> Calls:
     """Return a file's calls, without blank lines and comments."""
-    lines = map(str.strip, read_text(path, _LARGEST_FILE).splitlines())
+    lines = map(str.strip, read_text(path, _LONGEST_INPUT).splitlines())
     if not (calls := tuple(line for line in lines if line and not line.startswith(("#", "//")))):
         raise InputError(f"{shown(path)} holds no call", "Write one on each line.")
     return calls
 
 
 _CHANNELS = click.Choice(["terminal", "screen", "pipe"])
+_LONGEST_INPUT = 4 * MB
 
 
 @click.command()
@@ -158,7 +161,7 @@ def record(
         raise click.UsageError(f"--colours is for a screen. Remove --io {flags['io']}.")
     if not re.fullmatch(r"\d{1,9}(\.\d{0,4})?|\.\d{1,4}", flags["points"], re.ASCII):
         raise click.UsageError("--points takes a number, like 2 or 0.5.")
-    calls = read_calls(Path(path)) if (path := flags.pop("calls")) is not None else ()
+    calls = _read_calls(Path(path)) if (path := flags.pop("calls")) is not None else ()
     if calls and (inputs or eof or flags["io"] or flags["colours"] or flags["args"] or command):
         raise click.UsageError("--calls is for the sample, and takes no input, --io or arguments.")
     flags |= {"points": float(flags["points"]), "io": "calls" if calls else flags["io"]}
@@ -191,7 +194,7 @@ def _inputs(file: str | None, is_piped: bool, eof: bool) -> tuple[Input, ...] | 
         console.say("Recording. Ctrl-D ends the input.")
         if not is_piped:
             return None
-    lines = read_inputs(Path(file) if file else None, is_piped=is_piped)
+    lines = _read_inputs(Path(file) if file else None, is_piped=is_piped)
     return (*lines, Key.END_OF_INPUT) if eof and not is_piped else lines
 
 
