@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from letterproof.channels.pty import Terminal
+from letterproof.channels.waiting import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.files import MB
 from letterproof.sandbox.host import Host

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from letterproof.channels.play import play
-from letterproof.channels.pty import Terminal
+from letterproof.channels.waiting import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError
 from letterproof.model.transcript import Ending, Script

@@ -16,8 +16,7 @@ from letterproof.channels.cells import (
     read_colours,
     spelled_colours,
 )
-from letterproof.channels.pty import Terminal
-from letterproof.channels.waiting import Pause, Waiter, WaitState, start_on_terminal
+from letterproof.channels.waiting import Pause, Terminal, Waiter, WaitState, start_on_terminal
 from letterproof.model.assignment import Forgivable, Leniency
 from letterproof.model.results import Turn, Verdict
 from letterproof.model.text import decode

@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable
 
 from letterproof.channels.base import Channel, User
-from letterproof.channels.pty import Terminal
-from letterproof.channels.waiting import Pause, Waiter, WaitState, start_on_terminal
+from letterproof.channels.waiting import Pause, Terminal, Waiter, WaitState, start_on_terminal
 from letterproof.model.text import decode, encode
 from letterproof.model.transcript import Ending, Input, Match, Press, Recording, Script, Step
 from letterproof.sandbox.host import Host
