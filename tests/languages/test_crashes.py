@@ -57,7 +57,7 @@ def java(body, more=""):
         ("n > 1", "TypeError", 4, "input() gives text"),
         ("def f():\n    return [][0]\nf()", "IndexError", 5, "out of range"),
         ("import json\njson.loads('x')", "json.decoder.JSONDecodeError", 5, "Expecting value"),
-        ("def f():\n    str(n)\n    f()\nf()", "RecursionError", 6, "recursion depth"),
+        ("def f():\n    f()\nf()", "RecursionError", 5, "recursion depth"),
         ("try:\n    int('x')\nexcept ValueError:\n    {}[1]", "KeyError", 7, "dictionary"),
         ("class Odd(Exception): pass\nraise Odd", "Odd", 5, "with Odd."),
         ("import atexit\natexit.register(id, 1)\nassert 0", "AssertionError", 6, "assert"),

@@ -3,7 +3,6 @@
 import io
 import os
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +23,6 @@ from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program, WarmStart
 
 _STATUS = 1  # of every runtime that we know, after an uncaught exception
-_RECURSIVE_FRAMES = 100
 
 
 @dataclass(frozen=True)
@@ -247,9 +245,7 @@ def uncaught_in(
     else:
         return None
     own = [place for place in trace.places if place.file not in provided]
-    # The stack runs out at any line, but the call that repeats is the one to look at.
-    calls = own if len(own) >= _RECURSIVE_FRAMES else own[:1]
-    place = Counter(calls).most_common(1)[0][0] if own else Place("")
+    place = own[0] if own else Place("")
     where = f" at line {place.line} of {place.file}" if own else ""
     message = f' ("{shorten(trace.message, 200)}")' if trace.message else ""
     advice = advice_for(f"{trace.kind}: {trace.message}", language.facts.exception_advice)

@@ -111,10 +111,8 @@ _TRACEBACK = re.compile(
 )
 _FRAME = re.compile(
     r'(?m)^[ |]+File "(.*)", line (\d{1,9})(?:, in .*)?\n(?:(?:  \|)? {4,5}(\S.*)\n)?'
-    r"(?:[ ~^]+\n)?(?:  \[Previous line repeated (\d{1,9}))?"
 )
 _PRINTS_TRACES = re.compile(rb"\b(?:traceback|exc_info|excepthook|exception\s*\()")
-_MOST_REPEATS = 1000
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -323,18 +321,16 @@ class Python(Language):
         if not found:
             return None
         kind, message, files = found["kind"], found["message"] or "", program.files
-        frames = [
-            (Place(_name_of(path, files), int(line)), quoted, min(int(repeats or 0), _MOST_REPEATS))
-            for path, line, quoted, repeats in _FRAME.findall(found["frames"])
-        ]
+        every = _FRAME.findall(found["frames"])
+        frames = [(Place(_name_of(path, files), int(line)), quoted) for path, line, quoted in every]
         frames = [f for f in frames if f[0].file in files or f[0].file in program.command]
         if not frames:
             return None
-        top, quoted, _ = frames[0]
+        top, quoted = frames[0]
         has_source = top.file in files
         if has_source and (not _quotes(quoted, top, files) or _may_be_handled(kind, top, files)):
             return None
-        places = tuple(place for place, _, repeats in frames[::-1] for _ in range(repeats + 1))
+        places = tuple(place for place, _ in reversed(frames))
         return Trace(found.start(), kind, message, places, kind == "MemoryError", has_source)
 
     def spelling(self, literal: str, call: str, after: Sequence[str]) -> Spelling:
