@@ -389,7 +389,6 @@ class Host(AbstractContextManager["Host"]):
             "environment": environment | _PINNED | {"TMPDIR": f"{root}/tmp"},
             "rlimits": rlimits,
             "cpu": most_cpu(limits),
-            "spawns": os.path.isdir("/proc/self/fd"),
             "confinement": confinement(self._user, limits.processes) if self.is_confined else None,
         }
         return SupervisorLink(isolation.wrapper(), settings | isolation.settings, session)

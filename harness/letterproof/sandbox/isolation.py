@@ -82,7 +82,7 @@ class Filtered(Isolation):
     def __init__(self, visible: VisiblePaths, root: Path, user: int | None, abi: int = 0) -> None:
         super().__init__(visible, root, user)
         code, accounts = _program_filter(user, abi), None if user is None else str(root)
-        self.settings = {"spawns": False, "program_filter": code, "accounts": accounts}
+        self.settings = {"program_filter": code, "accounts": accounts}
 
 
 _TMP, _PROC = Path("/tmp"), Path("/proc")

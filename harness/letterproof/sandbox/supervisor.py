@@ -194,16 +194,6 @@ class Supervisor:
         return {"status": status, "cpu": self.cpu, "memory": self.memory, "left_children": left}
 
     def start(self, path: str, command: Any, environment: Any, descriptors: list[int]) -> int:
-        if self.settings["spawns"] and not self.settings["leads_session"]:
-            # With nothing to be done on the way, this is a millisecond quicker than a fork.
-            actions: list[Any] = [(os.POSIX_SPAWN_DUP2, descriptors[n], n) for n in range(3)]
-            if os.isatty(descriptors[0]):
-                # Opened by a session leader, it becomes the controlling terminal.
-                reopen = os.POSIX_SPAWN_OPEN, 0, f"/proc/self/fd/{descriptors[0]}", os.O_RDWR, 0
-                actions = [reopen, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)]
-            # A Python built for an old C library, as conda's is, cannot spawn into a new session.
-            with suppress(NotImplementedError):
-                return os.posix_spawn(path, command, environment, file_actions=actions, setsid=True)
         failure, failure_writer = os.pipe()
         if not (program := os.fork()):
             try:
