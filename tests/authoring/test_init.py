@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import letterproof
-from letterproof.languages.file_kinds import named_by, paths_in
+from letterproof.languages import named_by, paths_in
 from letterproof.model.files import File
 from letterproof.suite.discovery import load_suite
 from samples import GREETER, GREETING, JAVA_GREETER, lab_from, recorded

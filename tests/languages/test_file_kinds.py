@@ -2,7 +2,7 @@
 
 import pytest
 
-from letterproof.languages.file_kinds import Candidate, choose, is_test, paths_in, reached
+from letterproof.languages import Candidate, choose, is_test, paths_in, reached
 from letterproof.model.files import File
 
 

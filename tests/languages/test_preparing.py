@@ -8,7 +8,7 @@ import pytest
 
 from building import GAME_C, NO_GLOBALS, NO_WARNINGS, OTHER_C, Work, as_files, forbid
 from letterproof.explain.rerun import Failure, crash_site
-from letterproof.languages.file_kinds import UnclearSubmission
+from letterproof.languages import UnclearSubmission
 from letterproof.languages.preparing import first_error, prepare, rebuild
 from letterproof.languages.rules import check_rules
 from letterproof.languages.subject import Subject

@@ -17,10 +17,6 @@ from letterproof.languages import (
     HEADER_SUFFIXES,
     MARKER_FILES,
     SOURCE_SUFFIXES,
-)
-from letterproof.languages.calls import NAME, is_library
-from letterproof.languages.determinism import pauses
-from letterproof.languages.file_kinds import (
     files_beside,
     imported_by,
     included_by,
@@ -34,6 +30,8 @@ from letterproof.languages.file_kinds import (
     stem,
     used_by,
 )
+from letterproof.languages.calls import NAME, is_library
+from letterproof.languages.determinism import pauses
 from letterproof.languages.preparing import language_launching, own_command
 from letterproof.languages.subject import Prepared
 from letterproof.model.assignment import Assignment, Command, Suite

@@ -34,8 +34,7 @@ from letterproof.channels.pipe import PIPE, PipeStep
 from letterproof.channels.screen import SCREEN, with_colours
 from letterproof.explain.hints import with_hints
 from letterproof.explain.shrinking import shrink
-from letterproof.languages import TRIALS
-from letterproof.languages.file_kinds import files_beside, is_code, named_by, paths_in
+from letterproof.languages import TRIALS, files_beside, is_code, named_by, paths_in
 from letterproof.languages.preparing import NO_CLS, language_launching
 from letterproof.languages.subject import Subject
 from letterproof.model.assignment import Suite

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from letterproof.executor import all_cores
-from letterproof.languages import ANY_LANGUAGE
-from letterproof.languages.file_kinds import is_leftover, names_in_play
+from letterproof.languages import ANY_LANGUAGE, is_leftover, names_in_play
 from letterproof.languages.instrument import Edit, edits, instrumenter_for
 from letterproof.languages.language import language_of, language_of_file
 from letterproof.languages.subject import Prepared, Subject

@@ -20,7 +20,7 @@ from letterproof.courses.gradebook import Gradebook, read_gradebook
 from letterproof.courses.layouts import find_class
 from letterproof.courses.systems.canvas import MANIFEST
 from letterproof.executor import all_cores
-from letterproof.languages.file_kinds import UnclearSubmission
+from letterproof.languages import UnclearSubmission
 from letterproof.model.assignment import Assignment, Attempts, Suite
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError

@@ -14,8 +14,7 @@ from letterproof.channels.waiting import kernel_answers
 from letterproof.cli import console
 from letterproof.courses.interface import is_work
 from letterproof.courses.listing import folder_tree, handin_of
-from letterproof.languages import READABLE, TOOLS
-from letterproof.languages.file_kinds import is_code
+from letterproof.languages import READABLE, TOOLS, is_code
 from letterproof.languages.source import NO_PARSER, parser_loads
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.errors import HarnessError

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from letterproof.languages.file_kinds import names_in_play, stem
+from letterproof.languages import names_in_play, stem
 from letterproof.languages.language import languages
 from letterproof.languages.source import Source, read_all
 from letterproof.languages.subject import Prepared

@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from shutil import which
 
-from letterproof.languages import PACKAGES, RELEASES, TRIALS
-from letterproof.languages.file_kinds import PROJECT_FILES, project_builds
+from letterproof.languages import PACKAGES, PROJECT_FILES, RELEASES, TRIALS, project_builds
 from letterproof.languages.preparing import tool_version
 from letterproof.model.assignment import Assignment, RuleKind
 from letterproof.model.errors import HarnessError

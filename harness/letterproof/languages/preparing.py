@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from letterproof.languages import ANY_LANGUAGE, DROPPED_ENVIRONMENT, FACTS, SOURCE_SUFFIXES
-from letterproof.languages.calls import callable_as, driver_for, without_main
-from letterproof.languages.determinism import ByLanguage
-from letterproof.languages.file_kinds import (
+from letterproof.languages import (
+    ANY_LANGUAGE,
+    DROPPED_ENVIRONMENT,
+    FACTS,
+    SOURCE_SUFFIXES,
     UnclearSubmission,
     is_leftover,
     is_project_build,
@@ -21,6 +22,8 @@ from letterproof.languages.file_kinds import (
     names_in_play,
     project_builds,
 )
+from letterproof.languages.calls import callable_as, driver_for, without_main
+from letterproof.languages.determinism import ByLanguage
 from letterproof.languages.language import (
     Language,
     language_compiled_by,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from letterproof.languages.file_kinds import names_in_play, reached, stem, words_in
+from letterproof.languages import names_in_play, reached, stem, words_in
 from letterproof.languages.language import Inspector, Language, language_of, languages
 from letterproof.languages.preparing import COLOUR, CUT_MARK, run_tool
 from letterproof.languages.source import Source, read_all

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from letterproof.languages.file_kinds import names_in_play
+from letterproof.languages import names_in_play
 from letterproof.model.assignment import Assignment, Command
 from letterproof.model.files import Files
 from letterproof.model.results import Build

@@ -12,7 +12,7 @@ from letterproof.channels import Crowded
 from letterproof.executor import ProcessPool, as_finished
 from letterproof.explain.rerun import Explainer, with_code
 from letterproof.explain.shrinking import short_input, shrunk
-from letterproof.languages.file_kinds import UnclearSubmission
+from letterproof.languages import UnclearSubmission
 from letterproof.languages.preparing import first_error
 from letterproof.languages.rules import as_meant_for, check_rules, listed_files_rule
 from letterproof.languages.subject import Prepared

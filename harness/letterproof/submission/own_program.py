@@ -8,9 +8,8 @@ from pathlib import Path
 from shutil import which
 
 from letterproof.channels import channel_of
-from letterproof.languages import READABLE, TOOLS
+from letterproof.languages import READABLE, TOOLS, UnclearSubmission
 from letterproof.languages.calls import is_library
-from letterproof.languages.file_kinds import UnclearSubmission
 from letterproof.languages.subject import Prepared
 from letterproof.model.assignment import Assignment, Command, Group, Suite
 from letterproof.model.errors import InputError

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
+from letterproof.languages import included_by
 from letterproof.languages.c import FACTS
 from letterproof.languages.determinism import compiled_hook, sources_in
-from letterproof.languages.file_kinds import included_by
 from letterproof.languages.preparing import as_argument, rebuild
 from letterproof.languages.subject import CannotCheck, Compilation, Subject, listed
 from letterproof.model.assignment import Command

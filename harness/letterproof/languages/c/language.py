@@ -6,10 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from letterproof.languages.c import C_SUFFIXES, CPP_SUFFIXES, FACTS, builds, crashes
-from letterproof.languages.c.rules import OBJECT, CInspector, object_code
-from letterproof.languages.calls import NAME, NO_MAIN, CompiledDriver, Library, literal
-from letterproof.languages.file_kinds import (
+from letterproof.languages import (
     Candidate,
     choose,
     is_leftover,
@@ -21,6 +18,9 @@ from letterproof.languages.file_kinds import (
     used_by,
     words_in,
 )
+from letterproof.languages.c import C_SUFFIXES, CPP_SUFFIXES, FACTS, builds, crashes
+from letterproof.languages.c.rules import OBJECT, CInspector, object_code
+from letterproof.languages.calls import NAME, NO_MAIN, CompiledDriver, Library, literal
 from letterproof.languages.language import Language, Packed, our_file
 from letterproof.languages.preparing import (
     COLOUR,

@@ -18,8 +18,8 @@ from io import BytesIO
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
+from letterproof.languages import included_by, reached
 from letterproof.languages.c.builds import require_all_seen, single_compilations
-from letterproof.languages.file_kinds import included_by, reached
 from letterproof.languages.language import Inspector
 from letterproof.languages.preparing import run_tool, succeeded
 from letterproof.languages.source import read_all

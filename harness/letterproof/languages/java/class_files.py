@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 
-from letterproof.languages.file_kinds import stem
+from letterproof.languages import stem
 from letterproof.languages.java import FACTS
 from letterproof.languages.language import Inspector
 from letterproof.languages.preparing import run_tool, succeeded

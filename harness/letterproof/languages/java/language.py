@@ -8,8 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from letterproof.languages.calls import NAME, CompiledDriver, Library
-from letterproof.languages.file_kinds import (
+from letterproof.languages import (
     Candidate,
     UnclearSubmission,
     choose,
@@ -18,6 +17,7 @@ from letterproof.languages.file_kinds import (
     reached,
     stem,
 )
+from letterproof.languages.calls import NAME, CompiledDriver, Library
 from letterproof.languages.java import FACTS
 from letterproof.languages.java.class_files import STATIC, JavaInspector, classes_made, source_named
 from letterproof.languages.java.warm import OneJvm, compiled_warm, with_agent

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+from letterproof.languages import reached
 from letterproof.languages.determinism import compiled_hook, sources_in
-from letterproof.languages.file_kinds import reached
 from letterproof.languages.java.class_files import PUBLIC, STATIC, classes_made
 from letterproof.languages.language import zip_behind
 from letterproof.languages.preparing import plain_program, succeeded

@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
+from letterproof.languages import is_test, names_in_play, stem
 from letterproof.languages.c.builds import can_preload, preloaded
 from letterproof.languages.c.language import LANGUAGE as C
 from letterproof.languages.calls import NO_MAIN, Driver, Library
-from letterproof.languages.file_kinds import is_test, names_in_play, stem
 from letterproof.languages.language import Language, Packed, our_file, zip_behind
 from letterproof.languages.preparing import as_argument, run_tool, sources, succeeded
 from letterproof.languages.python import FACTS

@@ -12,7 +12,7 @@ from keyword import iskeyword
 from pathlib import PurePosixPath
 from types import BuiltinFunctionType
 
-from letterproof.languages.file_kinds import names_in_play, reached
+from letterproof.languages import names_in_play, reached
 from letterproof.languages.language import Inspector
 from letterproof.languages.preparing import run_tool, sources, succeeded
 from letterproof.languages.python import FACTS

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from letterproof.languages.file_kinds import Candidate, choose, reached, stem
+from letterproof.languages import Candidate, choose, reached, stem
 from letterproof.languages.preparing import BUILD_LIMITS, run_tool, succeeded
 from letterproof.languages.subject import Subject
 from letterproof.model.files import Files
