@@ -93,7 +93,7 @@ def blanked(html: str, known: tuple[str, ...]) -> str:
 
 
 _LONGEST_TEXT = 10_000
-_QUERY = "q", "show", "cause", "marker", "sort"  # which students a list shows, and in what order
+_QUERY = "q", "show", "cause", "marker"  # which students a list shows
 
 folder = cast(Folder, LocalProxy(lambda: current_app.extensions["folder"]))
 # As they were when this request first asked for them.
@@ -133,7 +133,7 @@ class Names:
 def selected(query: Mapping[str, str], including: Student | None = None) -> list[Student]:
     """List the students whom a query asks for. Hidden names go in the order of their codes."""
     names, groups, markers = Names(), grades.summary.groups, grades.markers
-    show, cause, marker, order = map(query.get, ("show", "cause", "marker", "sort"))
+    show, cause, marker = map(query.get, ("show", "cause", "marker"))
     words = folded(query.get("q", "")).split()
 
     def is_found(student: Student) -> bool:
@@ -153,8 +153,6 @@ def selected(query: Mapping[str, str], including: Student | None = None) -> list
     found = list(filter(is_selected, grades.students.values()))
     if names.hidden:
         found.sort(key=lambda student: student.ref)
-    if order:
-        found.sort(key=lambda student: student.score or 0, reverse=order == "-score")
     return found
 
 
