@@ -77,15 +77,8 @@ function arrive({ status, url, text, page }, isNew) {
   }
   lay();
   all("details").forEach((each, at) => (each.open = place?.open?.[at]));
-  // A pane opens where it was left, or else on what is wrong.
-  all(SCROLLERS).forEach((pane, at) => (pane.scrollTop = place ? place.tops[at] : opening(pane)));
+  all(SCROLLERS).forEach((pane, at) => (pane.scrollTop = place ? place.tops[at] : 0));
   if (place) (byId(place.id) ?? all("#main a").find((each) => each.href === place.href))?.focus({ preventScroll: true });
-}
-
-function opening(pane) {
-  const wrong = pane.matches("html") ? null : pane.querySelector(".comparison, .noted, .editor mark, .matched");
-  const below = wrong ? wrong.getBoundingClientRect().bottom - pane.getBoundingClientRect().top : 0;
-  return below > pane.clientHeight * 0.8 ? below - pane.clientHeight * 0.6 : 0;
 }
 
 function lay() {
@@ -93,7 +86,6 @@ function lay() {
   for (const form of all("form[method=post]")) form.toggleAttribute("data-unsaved", isEdited(form));
 }
 lay();
-if (!location.hash) for (const pane of all(SCROLLERS).slice(1)) pane.scrollTop = opening(pane);
 
 const go = (address, isNew = true) => enqueue(async () => arrive(await fetched(address), isNew));
 history.scrollRestoration = "manual";
