@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from letterproof.classroom import decisions, outputs
+from letterproof.classroom import decisions
 from letterproof.classroom.checking import Course, TrialCheck, load_course, suite_files
 from letterproof.classroom.decisions import Decision, Decisions, Log, require_not_overtaken
 from letterproof.classroom.final_grade import best_attempt
@@ -21,7 +21,6 @@ from letterproof.classroom.grading import basis_of, grade_again, grade_of
 from letterproof.classroom.outputs import SNAPSHOT, WRITTEN, Snapshot, Work, Written, store_of
 from letterproof.classroom.resubmissions import Judgement, unconfirmed
 from letterproof.classroom.state import last_request
-from letterproof.courses.systems.canvas import api
 from letterproof.executor import BackgroundJob
 from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
@@ -267,28 +266,3 @@ def _stamp(paths: Iterable[Path]) -> str:
             found = os.stat(path)
             stamps.append((number, found.st_ino, found.st_size, found.st_mtime_ns))
     return repr(stamps)
-
-
-def push(
-    out: Path,
-    token: str,
-    agreed: api.Outcome | None = None,
-    progress: Callable[[int, int], None] = lambda *_: None,
-) -> api.Outcome:
-    """Work out what would change in Canvas. Given such an outcome, post it."""
-    folder = Folder(out)
-    if not (course := folder.grades().course).is_pulled:
-        raise InputError(
-            f"{shown(out)} was not graded from a pulled folder",
-            "Grade the folder of letterproof canvas pull, or upload a sheet made with --gradebook.",
-        )
-    with outputs.claim(out):  # so that no page changes, and no second push runs
-        if not folder.written():
-            remedy = "Run letterproof grade again, or write the files under Finish in review."
-            raise InputError(f"the grades in {shown(out)} are out of date", remedy)
-        grades = []
-        for each in folder.grades().students.values():
-            page = outputs.feedback_file(out, each.grade.key, ".html")
-            is_extended = bool(each.adjustment.extension)
-            grades.append(api.Graded(each.grade, each.handin, page, is_extended))
-        return api.push(course.request.source, token, course.assignment, grades, agreed, progress)

@@ -209,7 +209,7 @@ def finish() -> str:
 @routes.post("/canvas")
 def canvas() -> Answer:
     """Start working out what would change in Canvas, or posting what the page has shown."""
-    from letterproof.review.folder import push  # needs an extra
+    from letterproof.review.publishing import push  # needs an extra
 
     if "canvas" not in folder.running():
         last, shown = folder.jobs.get("canvas"), visit.text("shown")
