@@ -272,19 +272,7 @@ def _asking(cases: Sequence[Sequence[Exchange]]) -> set[str]:
 
 
 # In a student's words, where the kind's own would not do.
-_NAMES = {
-    "whitespace": "Spacing",
-    "wording": "Other words",
-    "number": "Wrong number",
-    "keyword": "Wrong keyword",
-    "other-message": "Wrong message",
-    "exited-early": "Ends too soon",
-    "still-waiting": "Does not end",
-    "wrong-status": "Wrong exit status",
-    "timeout": "Too slow, or never ends",
-    "output-limit": "Too much output",
-    "memory-limit": "Too much memory",
-}
+_NAMES = {"number": "Wrong number", "keyword": "Wrong keyword", "other-message": "Wrong message"}
 
 
 def _described(play: Play, discrepancy: Discrepancy) -> tuple[str, str]:
