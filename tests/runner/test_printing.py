@@ -5,7 +5,8 @@ import pytest
 from letterproof.model.files import File, Submission
 from letterproof.model.transcript import Ending
 from letterproof.runner.cases import play_case
-from letterproof.runner.runner import Runner, printing_at
+from letterproof.runner.printing import printing_at
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.suite.discovery import load_suite
 from support import dialogue, suite_of

@@ -39,7 +39,8 @@ from letterproof.model.text import NUMBER_OR_WORD, decode, escape_controls, shor
 from letterproof.model.transcript import Ending, Input, Key, Recording, Transcript
 from letterproof.patch.search import STUCK, changes_for, literals_in
 from letterproof.patch.slips import Messages
-from letterproof.runner.runner import Printing, Runner, trace, traced_build
+from letterproof.runner.printing import Printing, trace, traced_build
+from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.score.discrepancies import Play

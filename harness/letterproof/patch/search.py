@@ -23,7 +23,8 @@ from letterproof.model.transcript import Recording
 from letterproof.patch import slips
 from letterproof.patch.slips import Messages, Rewording
 from letterproof.runner.cases import play_cases
-from letterproof.runner.runner import Printing, Runner, printing_at
+from letterproof.runner.printing import Printing, printing_at
+from letterproof.runner.runner import Runner
 from letterproof.score.causes import compared, group_by_cause, mistakes_of
 
 # The changes that might mend one case
