@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import letterproof
 import samples
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.model.assignment import Limits
 from letterproof.model.files import File
 from letterproof.model.transcript import Script

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.preparing import program_for
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import File

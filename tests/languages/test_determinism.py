@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.determinism import pauses
 from letterproof.languages.preparing import prepare, program_for
 from letterproof.model.assignment import Assignment, Pinning, Sleep

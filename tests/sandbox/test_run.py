@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.channels.waiting import Terminal
 from letterproof.model.assignment import Limits
 from letterproof.model.errors import HarnessError

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.model.assignment import USUAL, Pinning, Sleep
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.transcript import Ending, Recording, Script

@@ -26,11 +26,12 @@ from pexpect.fdpexpect import fdspawn
 from rich.style import Style
 
 from letterproof.authoring.chance import for_recording, require_timeless
-from letterproof.channels import channel_of, play, starting_files
+from letterproof.channels import channel_of
 from letterproof.channels.base import Typist, Unrecordable
 from letterproof.channels.calls import CALLS
 from letterproof.channels.cells import Look, Prompt, ScreenRecording, cells_of, read_colours
 from letterproof.channels.pipe import PIPE, PipeStep
+from letterproof.channels.play import play, starting_files
 from letterproof.channels.screen import SCREEN, with_colours
 from letterproof.explain.hints import with_hints
 from letterproof.explain.shrinking import shrink

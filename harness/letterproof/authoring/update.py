@@ -10,8 +10,9 @@ from typing import Any
 
 from letterproof.authoring.chance import for_recording
 from letterproof.authoring.recorder import require_fair
-from letterproof.channels import channel_of, play
+from letterproof.channels import channel_of
 from letterproof.channels.base import Unrecordable, expected_field
+from letterproof.channels.play import play
 from letterproof.languages.preparing import language_launching
 from letterproof.model.assignment import Command, Suite
 from letterproof.model.files import write_whole

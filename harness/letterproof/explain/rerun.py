@@ -11,9 +11,9 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any, TypeVar
 
-from letterproof.channels import play
 from letterproof.channels.calls import CallStep, outcome_at
 from letterproof.channels.pipe import PipeStep
+from letterproof.channels.play import play
 from letterproof.channels.terminal import TERMINAL
 from letterproof.explain.hints import ENDLESS, is_prose, line_of, with_hints
 from letterproof.explain.suspect import Suspects, suspects

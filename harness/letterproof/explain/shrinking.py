@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from letterproof.channels import channel_of, play
+from letterproof.channels import channel_of
 from letterproof.channels.base import Unrecordable
+from letterproof.channels.play import play
 from letterproof.channels.screen import checks_colours, with_colours, without_colours
 from letterproof.explain.hints import with_hints
 from letterproof.languages.language import uncaught_in

@@ -12,7 +12,7 @@ from dataclasses import replace
 from math import sqrt
 from typing import TYPE_CHECKING
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.explain.hints import ENDLESS, line_of
 from letterproof.languages.events import LOG, Passed, Relation, Role, Site, read_log
 from letterproof.languages.language import languages, uncaught_in

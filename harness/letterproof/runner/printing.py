@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from letterproof.channels import play
 from letterproof.channels.pipe import PIPE
+from letterproof.channels.play import play
 from letterproof.channels.terminal import TERMINAL
 from letterproof.languages.events import Traced, read_marks
 from letterproof.languages.language import languages, uncaught_in

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 from xml.etree import ElementTree
 
-from letterproof.channels import play
 from letterproof.channels.http import PORT_MARK, on_port
-from letterproof.languages import FAILED_STARTS, UnclearSubmission
+from letterproof.channels.play import play
+from letterproof.languages import FAILED_STARTS
+from letterproof.languages.file_kinds import UnclearSubmission
 from letterproof.languages.language import language_run_by
 from letterproof.languages.preparing import BUILD_LIMITS, plain_program, prepare, with_files_found
 from letterproof.languages.subject import Prepared

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from letterproof.channels import Crowded
+from letterproof.channels.play import Crowded
 from letterproof.executor import ProcessPool, as_finished
 from letterproof.explain.rerun import Explainer, with_code
 from letterproof.explain.shrinking import short_input, shrunk

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.events import LOG, with_setting
 from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.java.warm import OneJvm

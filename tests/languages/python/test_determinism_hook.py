@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.c import builds as c_builds
 from letterproof.languages.preparing import program_for
 from letterproof.model.assignment import Assignment, Sleep

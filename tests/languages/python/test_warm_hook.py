@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.preparing import program_for
 from letterproof.languages.python.language import HaltedInSite
 from letterproof.model.assignment import Assignment, Limits, Sleep

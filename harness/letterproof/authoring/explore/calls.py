@@ -12,9 +12,9 @@ from typing import Any
 
 from letterproof.authoring.chance import for_recording
 from letterproof.authoring.explore.runs import Timer
-from letterproof.channels import play
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.calls import CALLS, Call, CallStep
+from letterproof.channels.play import play
 from letterproof.languages.calls import Function, Parameter, callable_as, functions_in
 from letterproof.languages.source import read_all
 from letterproof.model.errors import InputError

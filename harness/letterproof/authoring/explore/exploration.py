@@ -49,9 +49,9 @@ from letterproof.authoring.recorder import (
     schema_line,
     watch_on_screen,
 )
-from letterproof.channels import play
 from letterproof.channels.base import Unrecordable
 from letterproof.channels.pipe import PIPE
+from letterproof.channels.play import play
 from letterproof.channels.screen import SCREEN
 from letterproof.classroom import graders
 from letterproof.courses.layouts import find_class

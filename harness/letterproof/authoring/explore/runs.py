@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.events import LOG, Passed, Probed, Survey, read_log
 from letterproof.languages.instrument import instrumenter_for
 from letterproof.languages.language import language_of_file, languages

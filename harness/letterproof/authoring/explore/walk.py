@@ -34,9 +34,9 @@ from letterproof.authoring.explore.runs import (
     Step,
 )
 from letterproof.authoring.recorder import watch_on_screen
-from letterproof.channels import play
 from letterproof.channels.cells import Prompt as ScreenPrompt
 from letterproof.channels.cells import ScreenRecording
+from letterproof.channels.play import play
 from letterproof.channels.screen import SCREEN
 from letterproof.languages.events import (
     LOG,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from letterproof.channels import play
+from letterproof.channels.play import play
 from letterproof.languages.c import FACTS
 from letterproof.languages.c.builds import IN_THE_WAY, compiled, is_compiler, require_all_seen
 from letterproof.languages.preparing import rebuild
