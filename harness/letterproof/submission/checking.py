@@ -31,7 +31,8 @@ from letterproof.model.results import (
 )
 from letterproof.patch.search import STUCK, PatchSearch
 from letterproof.runner.cases import play_cases, require_one_program
-from letterproof.runner.runner import Entries, Memo, NotStored, Runner, run_command
+from letterproof.runner.commands import run_command
+from letterproof.runner.runner import Entries, Memo, NotStored, Runner
 from letterproof.sandbox.choice import NoSandbox, SandboxSpec, choose
 from letterproof.sandbox.host import Host
 from letterproof.score.causes import evidence_of

@@ -15,7 +15,8 @@ from letterproof.model.assignment import Assignment, Command, Group, Suite
 from letterproof.model.errors import InputError
 from letterproof.model.files import Submission, shown
 from letterproof.runner.cases import command_program, require_one_program
-from letterproof.runner.runner import Memo, Runner, run_command
+from letterproof.runner.commands import run_command
+from letterproof.runner.runner import Memo, Runner
 from letterproof.sandbox.choice import NoSandbox, SandboxSpec, choose
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.paths import VisiblePaths, visible_paths
