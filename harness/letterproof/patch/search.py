@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from letterproof.channels.play import play
-from letterproof.languages.file_kinds import names_in_play
+from letterproof.languages import names_in_play
 from letterproof.languages.language import Language, language_of_file
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.source import HOLE, Literal, Use, rewritten

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from letterproof.channels.http import PORT_MARK, on_port
 from letterproof.channels.play import play
-from letterproof.languages.file_kinds import UnclearSubmission
+from letterproof.languages import UnclearSubmission
 from letterproof.languages.language import language_run_by
 from letterproof.languages.preparing import prepare, with_files_found
 from letterproof.languages.subject import Prepared
