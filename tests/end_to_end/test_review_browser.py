@@ -209,7 +209,7 @@ def test_every_page_keeps_markup_as_text_and_fits_the_window(driver):
         assert find(driver, "textarea").get_attribute("value") == source
 
 
-def test_similar_work_is_linked_from_a_student(driver):
+def test_similar_work_is_shown_side_by_side(driver):
     pytest.importorskip("copydetect")
     copied = "".join(
         f"int f{n}(int a) {{\n while (a {'<>!'[n % 3]}= {n}) a = {'a + ' * n}1;\n return a;\n}}\n"
@@ -222,11 +222,6 @@ def test_similar_work_is_linked_from_a_student(driver):
         visit(driver, server.address)
         sees(driver, "#similar .chips a", ADAEZE)
         find(driver, "#similar .chips a").click()
-        sees(driver, ".panes h2", ADAEZE)
-        visit(driver, server.address + server.page_of(FAY))
-        find(driver, "a.similar").click()
-        sees(driver, ".chips a", ADAEZE)
-        driver.find_element("partial link text", ADAEZE).click()
         sees(driver, ".panes h2", ADAEZE)
         assert all(texts(driver, f".panes section:nth-child({n}) .matched") for n in (1, 2))
         assert errors(driver) == []

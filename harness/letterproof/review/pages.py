@@ -22,7 +22,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, code_digest, shown, stays_inside, write_whole
 from letterproof.model.ledger import exact
-from letterproof.model.results import Cluster, Edit, Grade, Result
+from letterproof.model.results import Edit, Grade, Result
 from letterproof.model.text import decode, escape_controls
 from letterproof.reports.class_page import by_mark
 from letterproof.reports.pages import Source, listings
@@ -145,24 +145,11 @@ def apply(name: str) -> Answer:
     return visit.back()
 
 
-@routes.get("/similar/<ref>")
-def pair(ref: str) -> str:
-    """Show a student's code beside the closest other's, unless the address names another."""
-    one = student_at(ref)
-    cluster, key = _cluster_of(one) or abort(404), one.handin.key
-    own = (each for each in cluster.pairs if key in (each.first, each.second))
-    shares = {each.second if each.first == key else each.first: each.share for each in own}
-    members = map(grades.students.get, map(ref_of, cluster.members))
-    others = [each for each in members if each and each is not one] or abort(404)
-    others.sort(key=lambda each: -shares.get(each.handin.key, 0))
-    other = next((each for each in others if each.ref == request.args.get("with")), others[0])
-    both = similarity.compared(folder.out, key, other.handin.key) or abort(404)
-    return page("pair.html", one=one, other=other, others=others, shares=shares, both=both)
-
-
-def _cluster_of(student: Student) -> Cluster | None:
-    found = similarity.read_clusters(folder.out)
-    return next((each for each in found if student.handin.key in each.members), None)
+@routes.get("/similar/<first>/<second>")
+def pair(first: str, second: str) -> str:
+    one, other = student_at(first), student_at(second)
+    both = similarity.compared(folder.out, one.handin.key, other.handin.key) or abort(404)
+    return page("pair.html", one=one, other=other, both=both)
 
 
 @routes.get("/history")
@@ -361,7 +348,6 @@ def one(ref: str) -> str:
         after=listed[at + 1 :],
         listings=_listings(grade),
         edits=_edits(grade.result),
-        cluster=_cluster_of(student),
     )
 
 
