@@ -4,7 +4,7 @@ import re
 import textwrap
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -26,15 +26,7 @@ from letterproof.languages.subject import Place, Prepared, Subject, advice_for
 from letterproof.model.assignment import LARGEST_SEED, Sleep, Suite
 from letterproof.model.errors import HarnessError
 from letterproof.model.files import Files
-from letterproof.model.results import (
-    UNINITIALISED,
-    CaseResult,
-    Evidence,
-    Hint,
-    Verdict,
-    by_mistake,
-    easiest_first,
-)
+from letterproof.model.results import UNINITIALISED, CaseResult, Evidence, Hint, Verdict, by_mistake
 from letterproof.model.text import NUMBER_OR_WORD, decode, escape_controls, shorten
 from letterproof.model.transcript import Ending, Input, Key, Recording, Transcript
 from letterproof.patch.search import STUCK, changes_for, literals_in
@@ -539,7 +531,7 @@ class Explainer:
             replace(each, case=self._finished(case, habits[each.cause], lines[each.cause]))
             for (each, _), case in zip(evidence, shown, strict=True)
         ]
-        return cases, [*told, *_other_crash_sites(cases, told)]
+        return cases, told
 
     def _ask(
         self, find: Callable[[Failure], Hint | None], case: CaseResult, transcript: Transcript
@@ -582,18 +574,3 @@ class Explainer:
         sources, provided = self.builds[case.hidden].sources, self.suite.assignment.provide
         own = {name: file for name, file in sources.items() if name not in provided}
         return replace(case, hints=tuple(with_code(hint, own) for hint in hints))
-
-
-def _other_crash_sites(
-    cases: Sequence[CaseResult], evidence: Sequence[Evidence]
-) -> Iterator[Evidence]:
-    """Yield evidence for each further line that crashes, though its cause is the same."""
-
-    def site(case: CaseResult) -> object:
-        return next(((hint.file, hint.line) for hint in case.hints if hint.line), None)
-
-    seen = {None, *(site(mistake[0].case) for mistake in by_mistake(evidence))}
-    for case in easiest_first(case for case in cases if case.verdict is Verdict.CRASH):
-        if site(case) not in seen and case.causes:
-            seen.add(site(case))
-            yield Evidence(replace(case, causes=case.causes[-1:]), -len(seen))
