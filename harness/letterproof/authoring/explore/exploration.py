@@ -34,13 +34,7 @@ from letterproof.authoring.explore.runs import (
     with_probes,
 )
 from letterproof.authoring.explore.search import Search, choose, covering_routes
-from letterproof.authoring.explore.walk import (
-    LIMITS,
-    UNSTEADY,
-    agreement,
-    before_rounding_shows,
-    fault_in,
-)
+from letterproof.authoring.explore.walk import LIMITS, UNSTEADY, fault_in, record_routes
 from letterproof.authoring.recorder import (
     LineTypist,
     Recorder,
@@ -451,7 +445,7 @@ def _record_keys(own: OwnProgram, search: Search, chosen: Sequence[Route], io: s
 def _record_lines(search: Search, routes: Sequence[Route]) -> Recorded:
     """Share the routes among the workers, and name the cases that they record."""
     size, kept = min(search.pool.size, len(routes)), Recorded()
-    tasks = [partial(_recorded, routes[first::size]) for first in range(size)]
+    tasks = [partial(record_routes, routes[first::size]) for first in range(size)]
     for recorded, bugs, warnings in search.map(tasks):
         kept += recorded
         search.warnings.update(warnings)
@@ -460,26 +454,6 @@ def _record_lines(search: Search, routes: Sequence[Route]) -> Recorded:
     # A twin may have been cut back to a visible case, which then stays.
     kept.sort(key=lambda pair: (pair[0].key, not pair[0].is_twin))
     return _named([*{pair[0].key: pair for pair in kept}.values()], search.sample.survey.printed)
-
-
-def _recorded(
-    routes: Sequence[Route], sample: Sample, host: Host
-) -> tuple[Recorded, list[Bug], list[str]]:
-    """Record each route from the real sample, as far as that does what the probed one did."""
-    recorder, bugs, kept, plays = Recorder(sample.on(host), checks_binary=False), [], [], []
-    for route in routes:
-        route = before_rounding_shows(route, sample, host)
-        while route.steps:
-            others = [play(host, sample.zeroed, route.script)] if sample.zeroed else []
-            played = recorder.play(route.script)
-            length, why = min(agreement(route, each) for each in (played.recording, *others))
-            if length == len(route):
-                kept.append(route)
-                plays.append(played)
-                break
-            bugs.append(Bug(why, "", route.key[1][:length]))
-            route = route.until(length - 1)
-    return list(zip(kept, recorder.cases(plays), strict=True)), bugs, recorder.warnings()
 
 
 def _prints_no_prompts(search: Search) -> bool:

@@ -29,11 +29,12 @@ from letterproof.authoring.explore.runs import (
     GoalKind,
     Move,
     Plan,
+    Recorded,
     Route,
     Sample,
     Step,
 )
-from letterproof.authoring.recorder import watch_on_screen
+from letterproof.authoring.recorder import Recorder, watch_on_screen
 from letterproof.channels.cells import Prompt as ScreenPrompt
 from letterproof.channels.cells import ScreenRecording
 from letterproof.channels.play import play
@@ -417,3 +418,23 @@ def _screen_steps(recording: ScreenRecording, moves: Sequence[Move]) -> tuple[St
         prompt, following = move.prompt or _LINE, None if ends else KEY
         steps.append(Step(prompt, text, "", None, picture, following, frozenset(goals)))
     return tuple(steps)
+
+
+def record_routes(
+    routes: Sequence[Route], sample: Sample, host: Host
+) -> tuple[Recorded, list[Bug], list[str]]:
+    """Record each route from the real sample, as far as that does what the probed one did."""
+    recorder, bugs, kept, plays = Recorder(sample.on(host), checks_binary=False), [], [], []
+    for route in routes:
+        route = before_rounding_shows(route, sample, host)
+        while route.steps:
+            others = [play(host, sample.zeroed, route.script)] if sample.zeroed else []
+            played = recorder.play(route.script)
+            length, why = min(agreement(route, each) for each in (played.recording, *others))
+            if length == len(route):
+                kept.append(route)
+                plays.append(played)
+                break
+            bugs.append(Bug(why, "", route.key[1][:length]))
+            route = route.until(length - 1)
+    return list(zip(kept, recorder.cases(plays), strict=True)), bugs, recorder.warnings()
