@@ -23,8 +23,6 @@ from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
-from pygments.lexers import get_lexer_for_filename
-
 import letterproof
 from letterproof.reports.pages import environment
 
@@ -100,8 +98,6 @@ def _preload():
     import_module("deepdiff")
     for name in environment().list_templates(["html"]):
         environment().get_template(name)
-    for name in ("a.c", "a.cpp", "a.java", "a.py"):
-        get_lexer_for_filename(name)
     gc.freeze()  # A collection in a fork would copy all of the server's memory.
 
 
