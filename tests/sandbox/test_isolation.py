@@ -235,8 +235,21 @@ def test_a_program_has_an_account_a_terminal_name_and_temporary_files(attempt):
     assert result["verdict"] == "pass", result
 
 
-def test_tmpfile_in_a_static_program_is_no_students_fault(back_end):
-    suite_of(dialogue("1"), settings="build: gcc -static a.c -o a")
+@pytest.mark.parametrize(
+    "command",
+    ["./a", "sh -c 'gcc a.c -o t && ./t'", "sh -c 'gcc -fsanitize=undefined a.c && ./a.out'"],
+)
+def test_tmpfile_works_in_a_groups_command(back_end, command):
+    groups = (
+        f'[{{name: A, points: 5, cases: ["*.yaml"]}}, {{name: B, points: 5, command: "{command}"}}]'
+    )
+    suite_of(dialogue(""), settings=f"build: gcc a.c -o a\ngroups: {groups}")
+    assert check_json("suite", write("a.c", c_source("return !tmpfile();")))["score"] == 10
+
+
+@pytest.mark.parametrize("run", ["./a", "sh -c ./a"])
+def test_tmpfile_in_a_static_program_is_no_students_fault(back_end, run):
+    suite_of(dialogue("1"), settings=f"build: gcc -static a.c -o a\nrun: {run}")
     sources = (write("a.c", c_source(f'printf("%d", !!{call});')) for call in ("tmpfile()", "1"))
     said = [check_json("suite", each)["verdict"] for each in sources]
     assert said == ["error" if back_end == "landlock" else "pass", "pass"]

@@ -57,6 +57,12 @@ def test_new_outputs_for_every_step_keep_every_comment(text, outputs):
     assert [comment for comment in re.findall("# .*", text) if comment not in edited] == []
 
 
+def test_a_block_that_ends_a_case_keeps_its_last_newline():
+    text = "steps:\n- output: |\n    hello\n"
+    assert with_outputs(text, [b"hello"])[0] != text
+    assert with_outputs(text, [b"hello\n"])[0] == text
+
+
 def test_only_the_changed_key_is_written_anew_below_its_comments():
     text = "steps:\n- output: a # one\n- input: x  # two\n  output:\n  - b # three\n  - c # four\n"
     edited, _ = with_outputs(text, [b"a", b"z"])

@@ -78,7 +78,7 @@ def replaced(text: str, known: tuple[str, ...], by: Callable[[str], str]) -> str
 
 @lru_cache(maxsize=5000)  # a long list has no time to do it again
 def blanked(html: str, known: tuple[str, ...]) -> str:
-    """Blank the names in the text of some HTML, even one that highlighting has cut in two."""
+    """Blank the names in the text of some HTML, even one that a mark has cut in two."""
     pieces = _MARKUP.split(html)
     stand_ins = [
         ("" if piece.startswith(("<span", "</span")) else " ") if number % 2 else piece

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from letterproof.channels.play import play
 from letterproof.languages import FAILED_STARTS
+from letterproof.languages.c.builds import with_tmpfile
 from letterproof.languages.preparing import BUILD_LIMITS, plain_program
 from letterproof.model.assignment import Group, Limits, names_file
 from letterproof.model.files import File, Files
@@ -53,7 +54,7 @@ def _run(runner: Runner, limits: Limits, group: Group, files: Files, only: str |
         variables = {"PYTEST_ADDOPTS": f"{_PYTEST} -p {_SELECT.stem}", "JAVA_TOOL_OPTIONS": timed}
         variables |= {"GTEST_FILTER": "-*" if only == "-" else only, "LETTERPROOF_TEST": only}
         program = program.finding("PYTHONPATH", _SELECT.name, File(_SELECT.read_bytes()))
-    program = program.with_variables(variables)
+    program = with_tmpfile(program.with_variables(variables))
 
     def run(host: Host) -> _Run:
         ended = play(host, program, Script(channel="pipe"), alone=runner.alone)

@@ -207,7 +207,13 @@ class Landlock(Filtered):
                 " program that another one starts",
                 'Install bubblewrap, or have "run" name the built program, as in ./a.out.',
             )
-        if started and b"tmpfile\0" in started.content and "tmpfile.so" not in program.hidden:
+        static = [
+            f
+            for f in program.files.values()
+            if f.executable and f.content.find(b"/ld-", 0, 4096) < 0
+        ]
+        unserved = [*static, started] if started and "tmpfile.so" not in program.hidden else static
+        if any(b"tmpfile\0" in file.content for file in unserved):
             problem = "under Landlock, tmpfile() needs a dynamically linked program and a compiler"
             raise HarnessError(problem, "Install bubblewrap, or build without -static.")
         if not self._starts % _MOST_STARTS:

@@ -24,7 +24,8 @@ def with_cases(content: bytes, path: Path, changed: Mapping[int, Transcript | No
     text, edits = text_of(content), []
     for node in parse_documents(text, path):
         start, end = _span(node)
-        start, end = text.rfind("\n", 0, start) + 1, _line_end(text, end)
+        start = text.rfind("\n", 0, start) + 1
+        end = max(_line_end(text, end), node.last.end_mark.index)  # a block has its last newline
         if new := changed.get(node.line):
             edits.append((start, end, _with_case(text[start:end], path, new)))
         elif node.line in changed:
@@ -55,10 +56,9 @@ def _with_case(text: str, path: Path, new: Transcript) -> str:
     name = {"name": old.name} if "name" in fields else {}
     whole = _replacement([node], block(name | now, _column(node)))
     for attempt in (edits, [whole]):
+        edited = _edited(text, attempt)
         with suppress(InputError):
-            [case] = to_transcripts(
-                parse_documents(edited := _edited(text, attempt), path), path, ""
-            )
+            [case] = to_transcripts(parse_documents(edited, path), path, "")
             if written(case) == now:
                 return edited
     problem = f"{shown(path)}:{new.line}: cannot be changed in place, and was left as it is"

@@ -98,6 +98,16 @@ def preloaded(program: Program, name: str) -> Program:
     return program.hiding({f"{name}.so": library})
 
 
+def with_tmpfile(program: Program) -> Program:
+    """Let the program, or one that it builds, call tmpfile() where /tmp is out of reach."""
+    calls = (re.search(rb"tmpfile(64)?(\0| ?\()", file.content) for file in program.files.values())
+    if not any(calls) or not can_preload():
+        return program
+    return preloaded(program, "tmpfile").with_variables(
+        {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+    )
+
+
 @cache
 def _compiler() -> str:
     return next(filter(None, map(shutil.which, ("gcc", "cc", "clang"))), "")

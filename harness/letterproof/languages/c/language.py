@@ -44,7 +44,6 @@ from letterproof.sandbox.program import Program
 
 _MOST_SOURCES = 40
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
-_LINKS_TO_TMPFILE = re.compile(rb"(?s)\A.{0,4096}/ld-.*tmpfile(64)?\0")
 _NOT_PROGRAMS = {"o", "obj", "so", "dylib"}
 _VOID_MAIN = re.compile(rb"\bvoid(\s+main\s*\()")
 _BEFORE_C99 = ("-ansi", "-std=c89", "-std=c90", "-std=gnu89", "-std=gnu90", "-std=iso9899:1990")
@@ -308,9 +307,8 @@ class C(Language):
         return (f"./{choose(programs, (), 'name it main, or build only that one').file}",)
 
     def launch(self, program: Program) -> Program:
+        program = builds.with_tmpfile(program)
         binaries = [file.content for file in program.files.values() if file.executable]
-        if any(map(_LINKS_TO_TMPFILE.search, binaries)) and builds.can_preload():
-            program = builds.preloaded(program, "tmpfile")
         if any(re.search(rb"__[almt]san_init\0", binary) for binary in binaries):
             limits = replace(program.limits, sanitized=True)
             return replace(program, limits=limits).with_variables(_SANITIZER_OPTIONS)
