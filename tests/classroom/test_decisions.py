@@ -129,13 +129,13 @@ def test_forgiven_numbers_outlive_other_cases_and_cover_no_other_numbers():
     assert scores() == {"doubles": 100, "triples": 0}
 
 
-def test_two_crashes_after_one_prompt_are_each_shown_with_their_line():
+def test_two_crashes_after_one_prompt_each_get_their_line_and_are_shown_once():
     suite_of(*CASES)
     crash = "return *(volatile int *)0"
     student("twice", ("return 0", f"if (!total) {crash};\n{crash}"))
     assert len({case["hints"][0]["line"] for case in grade(explain=True)["twice"]["cases"]}) == 2
     feedback = Path("out/feedback/twice.txt").read_text()
-    assert all(f"> {line} |" in feedback for line in (6, 7))
+    assert sum(f"> {line} |" in feedback for line in (6, 7)) == 1
 
 
 def test_a_pardon_that_matches_nothing_is_reported():

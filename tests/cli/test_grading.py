@@ -49,7 +49,6 @@ def test_the_summary_counts_each_loss_by_reason_and_fits_a_screen():
         done = cli("grade", suite, "class", "--out", "out", "--no-explain", *flags)
         lines = (done.stdout + done.stderr).splitlines()
         assert sum(len(line) // 81 + 1 for line in lines) < 24
-        assert "No submission builds" not in done.stderr
         return {line.partition(":")[0] for line in lines}
 
     assert said() >= {
@@ -64,15 +63,6 @@ def test_the_summary_counts_each_loss_by_reason_and_fits_a_screen():
     assert said("--late", "zero") >= {"Scored 0 for lateness (30)", "Moved since the last run (30)"}
     whole = Path("out/.letterproof/summary.txt").read_text()
     assert "  s129: 89.5 (pass) -> 0 (pass)" in whole and '"x29" is not read' in whole
-
-
-def test_a_part_that_builds_for_nobody_is_warned_of():
-    write("lab/assignment.yaml", "parts: [one, two]")
-    for part, source in (("one", "print('a')"), ("two", "print('a'")):
-        suite_of(dialogue("a\n"), settings=f"submit: [{part}.py]", folder=f"lab/{part}")
-        write(f"class/ada/{part}.py", source)
-    warned = cli("grade", "lab", "class", "--out", "out", "--no-explain").stderr
-    assert "No submission of two builds" in warned and "of one" not in warned
 
 
 def test_a_hang_up_leaves_no_work_folder():

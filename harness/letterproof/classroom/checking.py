@@ -167,7 +167,6 @@ class ClassCheck:
         self.warnings: list[str] = []
         self.ran = 0
         self.pardons: set[str] = set()  # the names of those that forgive something
-        self._builds: set[tuple[str, bool]] = set()  # a part, and whether a submission of it built
 
     def check(self, handins: Sequence[Handin], progress: Progress | None = None) -> None:
         """Check each attempt that could count, from the store if possible."""
@@ -216,12 +215,6 @@ class ClassCheck:
                 with suppress(NotStored, UnclearSubmission):
                     if program := runner.prepare(part.assignment, share).program:
                         yield part, compared(part, play_cases(runner, program, part), name)
-
-    def about_builds(self) -> Iterator[str]:
-        """Warn of each program that nobody's submission builds."""
-        for part in sorted(part for part, _ in self._builds if (part, True) not in self._builds):
-            what = f"No submission of {part}" if part else "No submission"
-            yield f'{what} builds. Check "build" in assignment.yaml before you use these grades.'
 
     def forget_the_rest(self) -> None:
         """Remove from the store all that belongs to earlier runs and submissions."""
@@ -278,8 +271,6 @@ class ClassCheck:
         self._store.put(f"results/{self._prefix}{key}", result)
         self.pardons.update(name for program in result.programs for name in program.pardons)
         self.pardons.update(rule.pardon for rule in result.rules)
-        tried = (program for program in result.programs if program.build or program.cases)
-        self._builds |= {(each.part, not each.build or each.build.ok) for each in tried}
 
     def _require_passing_reference(self, *, replay: bool) -> None:
         """Judge the reference even in a run that plays nothing, since a case may be edited."""

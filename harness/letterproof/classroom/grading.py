@@ -154,7 +154,6 @@ def _graded(course: Course, graders: Graders, progress: Progress | None) -> Summ
     store.put(SNAPSHOT, Snapshot(course.digest, decisions.on_cases, run.works))
     clusters = _similar(course, run.works)
     warnings = [  # the summary has room for the first few
-        *run.about_builds(),
         *misspelt_bans(assignment),
         *Log(out).warnings(),
         *decisions.unused(course.suite, roster.handins, run.pardons),
