@@ -43,11 +43,9 @@ def chromium():
             yield driver
 
 
-def visit(driver, url, width=1200, height=900, dark=False):
+def visit(driver, url, width=1200, height=900):
     size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-    scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
     driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
     driver.get(url)
 
 

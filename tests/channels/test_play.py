@@ -2,8 +2,8 @@
 
 import pytest
 
-from channels.test_pty import DOUBLES, verdicts
 from channels.test_terminal import case_of
+from channels.test_waiting import DOUBLES, verdicts
 from support import dialogue, write
 
 ASKS = 'int n; printf("N: "); fflush(stdout); scanf("%d", &n); '

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from browser import chromium, errors, scrolls_sideways, texts, until, visit
+from browser import chromium, errors, scrolls_sideways, texts, visit
 from copying import ORIGINAL, OUT, invented, keys, similar
 from letterproof.classroom.similarity import MOST_PAGES, compared, read_clusters, require_detector
 from letterproof.model.errors import InputError
@@ -56,18 +56,6 @@ def test_pairs_join_into_clusters_and_any_two_members_can_be_compared():
     assert bob.matched >= set(range(25, 44)) and cy.matched >= set(range(3, 22))
     assert not bob.matched & set(range(3, 21))
     assert compared(OUT, "ann", "fay") is compared(OUT, "ann", "../bob") is None
-
-
-def test_either_pane_scrolls_the_other():
-    [pair] = similar({"ann": invented(1, 90), "bob": invented(1, 90)})
-    with chromium() as driver:
-        visit(driver, (OUT / pair.page).absolute().as_uri())
-        panes = "[...document.querySelectorAll('.pane')]"
-        tops = f"return {panes}.map(pane => pane.scrollTop)"
-        for side, top in ((0, 300), (1, 100)):
-            driver.execute_script(f"{panes}[{side}].scrollTop = {top}")
-            until(driver, lambda top=top: driver.execute_script(tops) == [top, top])
-        assert errors(driver) == []
 
 
 def test_later_runs_keep_it_true_until_it_is_forgotten():

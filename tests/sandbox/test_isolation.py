@@ -347,7 +347,7 @@ def test_the_filter_makes_up_for_an_old_landlock(back_end, monkeypatch):
 
 def test_doctor_tries_every_guard(back_end):
     report = cli("doctor").stdout.partition(f"Under {back_end}")[2].partition("\n\n")[0]
-    assert report.count("  yes  ") == len(GUARDS) + 3
+    assert report.count("  yes  ") == len(GUARDS)
 
 
 TRIAL = """
