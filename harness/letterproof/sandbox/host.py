@@ -19,7 +19,7 @@ import tempfile
 import termios
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from io import FileIO
@@ -85,7 +85,8 @@ class Runtime:
     def await_start(self) -> None:
         """Wait until it is ready, and find any thread that runs cases: the first that it made."""
         self.report(_MILLISECONDS_TO_START)
-        processes = Descendants(self.link.pid).processes()
+        with closing(Descendants(self.link.pid)) as descendants:
+            processes = descendants.processes()
         if len(processes) != 1:
             raise NeedsColdStart
         [(self.pid, tasks)] = processes.items()
@@ -340,6 +341,7 @@ class Host(AbstractContextManager["Host"]):
         finally:
             if leader:
                 leader.close()
+            run.descendants.close()
 
     def _launch(self, link: SupervisorLink, program: Program, streams: tuple[int, ...]) -> None:
         launch = {

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 _libc = ctypes.CDLL(None)
+_MOST_KEPT_OPEN = 48  # a JVM's, and few enough for many sandboxes in one process
+_SHORT = 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 _PARENT, _TIMES, _SIZE, _RESIDENT = 1, slice(11, 15), 20, 21
@@ -82,23 +84,41 @@ class Descendants:
 
     def __init__(self, supervisor: int) -> None:
         self._children = f"/proc/{supervisor}/task/{supervisor}/children"
+        self._kept_open: dict[str, int] = {}
         self.are_visible = os.access(self._children, os.R_OK)
+
+    def close(self) -> None:
+        while self._kept_open:
+            os.close(self._kept_open.popitem()[1])
+
+    def _reread(self, path: str) -> bytes:
+        """Read a file and keep it open for the next step, since opening it costs the most."""
+        kept = self._kept_open
+        try:
+            if path not in kept and len(kept) < _MOST_KEPT_OPEN:
+                kept[path] = os.open(path, os.O_RDONLY)
+            if path in kept and len(text := os.pread(kept[path], _SHORT, 0)) < _SHORT:
+                return text
+        except OSError:  # its task has gone, and another may have its number
+            if path in kept:
+                os.close(kept.pop(path))
+        return read(path)
 
     def lone_state(self) -> bytes | None:
         """Return the state of the only task, or None unless there is just one."""
-        if len((listing := read(self._children)).split()) != 1:
+        if len((listing := self._reread(self._children)).split()) != 1:
             return None
         task = "/proc/{0}/task/{0}".format(int(listing))
-        fields = stat_fields(read(f"{task}/stat"))
-        if fields[17:18] != [b"1"] or read(f"{task}/children"):
+        fields = stat_fields(self._reread(f"{task}/stat"))
+        if fields[17:18] != [b"1"] or self._reread(f"{task}/children"):
             return None
         # Again, since a child that has left it meanwhile has come to the supervisor.
-        return fields[0] if read(self._children) == listing else None
+        return fields[0] if self._reread(self._children) == listing else None
 
     def processes(self) -> dict[int, list[str]]:
         """Return the /proc folders of each process's tasks."""
         found: dict[int, list[str]] = {}
-        pending = read(self._children).split()
+        pending = self._reread(self._children).split()
         while pending:
             pid = int(pending.pop())
             try:
@@ -108,15 +128,15 @@ class Descendants:
             # One that has just gone stays listed, so that a scan shows that something ran.
             found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [str(pid)]]
             for folder in found[pid]:
-                pending += read(f"{folder}/children").split()
+                pending += self._reread(f"{folder}/children").split()
         return found
 
     def scan(self) -> list[Task]:
         return [self.task(folder) for folders in self.processes().values() for folder in folders]
 
     def task(self, folder: str) -> Task:
-        name, _, rest = read(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
-        history = read(f"{folder}/schedstat")
+        name, _, rest = self._reread(f"{folder}/stat").partition(b"(")[2].rpartition(b") ")
+        history = self._reread(f"{folder}/schedstat")
         if not history or history.endswith(b" 0\n"):  # this kernel does not count
             history = read(f"{folder}/status").partition(b"voluntary_ctxt_switches")[2]
         return Task(folder, name, rest[:1], history)
