@@ -15,7 +15,7 @@ from letterproof.classroom.decisions import Log
 from letterproof.model.digest import digest
 from letterproof.model.files import File
 from letterproof.model.results import Build, Hint, Outcome, ProgramResult, Result
-from letterproof.reports.pages import listings, macro, source_of
+from letterproof.reports.pages import listings, source_of
 from support import cli, dialogue, made_once, need, suite_of, write
 
 RIGHT = """#include <stdio.h>
@@ -174,7 +174,10 @@ def test_a_regrade_follows_the_class(graded):
 
 def test_any_source_keeps_its_lines_and_stays_text():
     source = source_of("a.c", b'\n\n"""<b>\r\n\xff\x1b\x0c\x00"""\n\n')
-    lines = re.findall("</i><code>(.*)</code>", macro("source_listing")(source))
+    lines = re.findall(
+        "</i><code>(.*)</code>",
+        environment().get_template("report.html").module.source_listing(source),
+    )
     assert len(lines) == 5
     assert "&lt;" in lines[2]
     assert all(line.isprintable() and "<b>" not in line for line in lines)

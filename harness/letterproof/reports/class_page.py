@@ -72,12 +72,6 @@ class CauseGroup:
         kind = self.cause.kind
         return f"the rule {self.cause.expected}" if kind == "rule" else f"the {kind} mistake"
 
-    @cached_property
-    def text(self) -> str:
-        """All that a page says of it, for a search."""
-        quoted = ("".join(text for _, text in line) for line in self.excerpt)
-        return " ".join([self.title, self.detail, self.case, self.cause.typed or "", *quoted])
-
 
 class ClassSummary:
     """Takes grades one at a time, and keeps only counts and one example of each cause."""
@@ -184,7 +178,8 @@ class ClassPage:
     def add(self, grade: Grade) -> None:
         """Add one student's row, and the report that unfolds under it."""
         self.rows.append(self._summary.add(grade))
-        self._reports.append(zlib.compress(encode(pages.macro("unfolded")(grade))))
+        unfolded = vars(pages.environment().get_template("report.html").module)["unfolded"]
+        self._reports.append(zlib.compress(encode(unfolded(grade))))
 
     def render(
         self,

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import cast
 from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -29,11 +28,6 @@ _LONGEST_LINE = 500
 def render(template: str, **values: object) -> Iterator[str]:
     """Yield the pieces of the page that a template makes."""
     return environment().get_template("base.html").generate(values, template=template)
-
-
-def macro(name: str) -> Callable[..., Markup]:
-    """Return a macro of report.html, for HTML that is made before its page."""
-    return cast(Callable[..., Markup], vars(environment().get_template("report.html").module)[name])
 
 
 @cache

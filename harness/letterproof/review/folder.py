@@ -28,7 +28,6 @@ from letterproof.model.files import shown
 from letterproof.model.ledger import Adjustment, exact
 from letterproof.model.results import Evidence, Grade, Handin, Result
 from letterproof.reports.class_page import ClassSummary, Row
-from letterproof.reports.pages import macro
 
 _MOST_TRIALS = 20
 
@@ -50,11 +49,6 @@ class Student(Row):
     unconfirmed: Sequence[Judgement] = ()
     conflict: InputError | None = None  # then `grade` refuses to run, and only the sheet counts
     has_better_attempt: bool = False  # by an extension that was given since the last run
-
-    @cached_property
-    def cells(self) -> str:
-        """The HTML of the row, which a long list has no time to draw at every request."""
-        return macro("cells")(self)
 
 
 class LastRun:

@@ -153,6 +153,7 @@ def test_cases_that_are_stopped_as_they_wait_share_one_process(host):
         recording = play(host, program, Script((b"a",)))
         assert (recording.replies, recording.ending) == ((b"", b"a\nfinally\n"), Ending.WAITING)
         processes |= host.last_run.descendants.processes().keys()
+        host.last_run.descendants.close()
     assert len(processes) == 1
     assert not Runner(host).host.has_resident  # another submission's
 
@@ -182,6 +183,7 @@ def test_no_visible_case_follows_a_hidden_one_in_its_process(host):
     for hidden in (False, False, False, True, True, False):
         play_case(runner, program, case(b"1\n", hidden=hidden))
         processes.append(set(host.last_run.descendants.processes()))
+        host.last_run.descendants.close()
     before, *secret, after = processes[2:]
     assert secret == [before, before]
     assert before and after and before.isdisjoint(after)
