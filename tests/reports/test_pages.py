@@ -15,7 +15,7 @@ from letterproof.classroom.decisions import Log
 from letterproof.model.digest import digest
 from letterproof.model.files import File
 from letterproof.model.results import Build, Hint, Outcome, ProgramResult, Result
-from letterproof.reports.pages import listings, source_of
+from letterproof.reports.pages import environment, listings, source_of
 from support import cli, dialogue, made_once, need, suite_of, write
 
 RIGHT = """#include <stdio.h>
