@@ -247,6 +247,13 @@ def test_tmpfile_works_in_a_groups_command(back_end, command):
     assert check_json("suite", write("a.c", c_source("return !tmpfile();")))["score"] == 10
 
 
+def test_tmpfile_in_a_static_program_that_a_command_builds_is_no_students_fault(back_end):
+    unit = """{name: B, points: 5, command: "sh -c 'gcc -static a.c && ./a.out'"}"""
+    suite_of(dialogue(""), settings=f'groups: [{{name: A, points: 5, cases: ["*.yaml"]}}, {unit}]')
+    result = check_json("suite", write("a.c", c_source("return !tmpfile();")))
+    assert result["verdict"] == ("error" if back_end == "landlock" else "pass")
+
+
 @pytest.mark.parametrize("run", ["./a", "sh -c ./a"])
 def test_tmpfile_in_a_static_program_is_no_students_fault(back_end, run):
     suite_of(dialogue("1"), settings=f"build: gcc -static a.c -o a\nrun: {run}")

@@ -175,6 +175,7 @@ _SCOPE_SOCKETS_AND_SIGNALS = 3
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 # A rule cannot be taken back, and each start copies them all. That of an ended program is dead.
 _MOST_STARTS = 64
+_STATIC = re.compile(rb"(?<![\w-])-static(-pie)?(?![\w-])")  # in a command or a script
 # Not the folders of processes, where a command line may hold a hidden case's arguments.
 _ABOUT_THE_MACHINE = ("cpuinfo", "meminfo", "stat", "loadavg", "uptime", "version", "sys")
 _OUT_OF_REACH = FileNotFoundError, NotADirectoryError, PermissionError
@@ -213,7 +214,9 @@ class Landlock(Filtered):
             if f.executable and f.content.find(b"/ld-", 0, 4096) < 0
         ]
         unserved = [*static, started] if started and "tmpfile.so" not in program.hidden else static
-        if any(b"tmpfile\0" in file.content for file in unserved):
+        texts = (*map(os.fsencode, program.command), *(f.content for f in program.files.values()))
+        builds_static = "tmpfile.so" in program.hidden and any(map(_STATIC.search, texts))
+        if builds_static or any(b"tmpfile\0" in file.content for file in unserved):
             problem = "under Landlock, tmpfile() needs a dynamically linked program and a compiler"
             raise HarnessError(problem, "Install bubblewrap, or build without -static.")
         if not self._starts % _MOST_STARTS:
