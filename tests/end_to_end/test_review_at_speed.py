@@ -127,7 +127,9 @@ def test_a_search_finds_a_cause_as_it_is_typed_and_a_row_tells_each_mistake_once
     with reviewing() as server:
         visit(driver, server.address + "students")
         press(driver, "/wei says")
-        until(driver, lambda: texts(driver, "[data-row]") == ["liwei"])
+        settled(driver)  # on the way, "wei" finds the same student by name
+        assert driver.current_url.endswith("?q=wei+says")
+        assert texts(driver, "[data-row]") == ["liwei"]
         assert driver.switch_to.active_element.get_attribute("id") == "search"
         assert len(set(mistakes := texts(driver, ".reason p"))) == len(mistakes) == 2
 

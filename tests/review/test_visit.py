@@ -6,7 +6,7 @@ import pytest
 
 from letterproof.classroom import decisions
 from letterproof.review.visit import blanked
-from reviewing import ADAEZE, BENOIT, CLEO, FAY, commonest_cause, logged
+from reviewing import ADAEZE, BENOIT, CLEO, FAY, MARKUP, commonest_cause, logged
 from support import write
 
 
@@ -32,6 +32,7 @@ def test_an_emptied_field_takes_back_every_earlier_value_but_none_unseen(server)
 def test_search_ignores_accents_and_curly_quotes_and_finds_causes(server):
     assert list(server.scores(q="benoit o'neil")) == [BENOIT]
     assert list(server.scores(q="space missing")) == [BENOIT, CLEO]
+    assert list(server.scores(q="textarea alert(2)")) == [MARKUP]  # only the excerpt has this
     assert list(server.scores(show="slips")) == [BENOIT]
     assert list(server.scores(show="late")) == [ADAEZE]
 

@@ -72,6 +72,12 @@ class CauseGroup:
         kind = self.cause.kind
         return f"the rule {self.cause.expected}" if kind == "rule" else f"the {kind} mistake"
 
+    @cached_property
+    def text(self) -> str:
+        """All that a page says of it, for a search."""
+        quoted = ("".join(text for _, text in line) for line in self.excerpt)
+        return " ".join([self.title, self.detail, self.case, self.cause.typed or "", *quoted])
+
 
 class ClassSummary:
     """Takes grades one at a time, and keeps only counts and one example of each cause."""

@@ -132,14 +132,14 @@ class Names:
 
 def selected(query: Mapping[str, str], including: Student | None = None) -> list[Student]:
     """List the students whom a query asks for. Hidden names go in the order of their codes."""
-    names, markers = Names(), grades.markers
+    names, groups, markers = Names(), grades.summary.groups, grades.markers
     show, cause, marker = map(query.get, ("show", "cause", "marker"))
     words = folded(query.get("q", "")).split()
 
     def is_found(student: Student) -> bool:
         texts = [names.of(student), student.grade.result.reason, *student.causes.values()]
         texts += [] if names.hidden else [student.grade.id]
-        known = " ".join(map(folded, texts))
+        known = " ".join(map(folded, [*texts, *(groups[each].text for each in student.causes)]))
         return all(word in known for word in words)
 
     def is_selected(student: Student) -> bool:
