@@ -367,6 +367,11 @@ def test_a_missing_prompt_is_called_one(prompt):
     ]
 
 
+@pytest.mark.parametrize(("value", "is_named"), [("[].sort()", True), ('"None"', False)])
+def test_a_none_that_no_literal_holds_is_explained(value, is_named):
+    assert ("no-return" in kinds(dialogue("Best: 3\n"), f'print("Best:", {value})')) == is_named
+
+
 def test_an_unset_variable_is_named():
     body = 'int sum; for (i = 0; i < 2; i++) sum += n; /* HERE */\nprintf("%d\\n", sum);'
     assert_blames_here("a.c", body, "uninitialised")

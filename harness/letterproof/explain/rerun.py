@@ -36,6 +36,7 @@ from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.score.discrepancies import Play
+from letterproof.score.tokens import WORD
 from letterproof.score.verdict import has_keys, judge, match_so_far, script_until
 
 _AROUND = 2  # lines on each side
@@ -412,6 +413,20 @@ def wrong_call(failure: Failure) -> Hint | None:
     return _hint("defined-at", where, defined[name])
 
 
+def no_value(failure: Failure) -> Hint | None:
+    """Explain a "None" that is in neither the source nor the input."""
+    case, language = failure.case, failure.language
+    if not language or not case.difference or case.typed is None:
+        return None
+    files = failure.subject.prepared.sources.items()
+    given = (each.text for name, file in files for each in language.literals(name, file.content))
+    wanted, printed = (WORD.findall(row) for row in case.difference.rows)
+    if "None" not in printed or "None" in " ".join((*wanted, *case.typed, *given)):
+        return None
+    text = '"None" is printed for no value, as when a function ends without returning one.'
+    return Hint("no-return", f"{text} Check each way through yours.")
+
+
 # Memory that the program never set
 
 _ROUNDS = 4  # so that dice are not taken for it
@@ -471,7 +486,7 @@ def _outcome(case: CaseResult) -> object:
 # A habit is true of all cases with that mistake, and is shown first. A line is only that of the
 # case that was played.
 HABITS = input_habit, other_draws, windows_command, wrong_stream
-LINES = wrong_call, printed_at, stuck_at, uninitialised
+LINES = wrong_call, no_value, printed_at, stuck_at, uninitialised
 
 
 MOST_REPLAYS = 12  # of crashes; for the visible cases, and as many for the hidden
