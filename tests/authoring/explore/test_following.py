@@ -168,3 +168,42 @@ def test_no_line_overruns_the_samples_buffer():
     assert max(map(len, answers("Text: "))) in range(2, 7)
     roomy = write("roomy/vowels.c", c_source(body.replace("[8]", "[99]")))
     assert check_json("lab", roomy)["verdict"] == "pass"
+
+
+WORD_GAME = {
+    "word.py": """
+        secret, shown, lives = "level", ["_"] * 5, 3
+        while lives and "_" in shown:
+            letter = input("".join(shown) + "\\nA letter: ")
+            places = [i for i in range(5) if secret[i] == letter and shown[i] == "_"]
+            for i in places:
+                shown[i] = letter
+            lives -= not places
+        print("Well played" if lives else "Bad luck:", secret)
+    """,
+    "word.c": """
+        #include <stdio.h>
+        #include <string.h>
+        int main(void) {
+            char secret[] = "level", shown[] = "_____", letter;
+            int lives = 3;
+            while (lives && strcmp(shown, secret)) {
+                int hit = 0;
+                printf("%s\\nA letter: ", shown); scanf(" %c", &letter);
+                for (int i = 0; i < 5; i++)
+                    if (secret[i] == letter && shown[i] == '_') shown[i] = letter, hit = 1;
+                lives -= !hit;
+            }
+            printf("%s %s\\n", lives ? "Well played" : "Bad luck:", secret);
+        }
+    """,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WORD_GAME)
+def test_a_word_game_is_won_and_its_own_blank_is_never_guessed(name):
+    need("gcc")
+    explored(name, WORD_GAME[name], "--budget", 120)
+    assert "Well played" in Path("lab/explored.yaml").read_text()
+    assert not any("_" in text for text in answers("A letter: "))

@@ -61,6 +61,7 @@ class Follower:
         self._survey, self._knowledge = survey, knowledge
         self._texts: dict[int, Sides] = {}  # of the last step, by site
         self._used: set[Field] = set()  # converted, compared, counted or printed
+        self._marks: set[str] = set()  # the sample's own, such as the blank in a hidden word
 
     def typed(self, question: Question, text: str, *, is_given: bool) -> None:
         """Note the next input."""
@@ -149,12 +150,17 @@ class Follower:
     def _hint(self, field: Field, texts: Iterable[str], *, is_constant: bool) -> None:
         """Note what else to type: in every run if it is a constant, or else in this one."""
         self._used.add(field)
-        for text in filter(str.strip, texts):
+        for text in (each for each in texts if each.strip() and each not in self._marks):
             # A variable may hold a constant, as a PIN often does.
             if is_constant or (text in self._survey.literals and len(text) > 2):
                 self._knowledge[field.key].hints[text] = None
             elif any(map(str.isalnum, text)):  # and so is no mark, as for a hidden letter
                 self.history.compared.setdefault(field.key, []).append(text)
+
+    def _note_marks(self, equal: Iterable[str]) -> None:
+        """Note the signs that both operands were, though no input had them."""
+        typed = "".join(each.text for each in self.answers)
+        self._marks.update(each for each in equal if each not in typed and not each.isalnum())
 
     def _recent(self) -> list[tuple[Answer, Field]]:
         latest = self.answers[: -_MOST_FIELDS_BACK - 1 : -1]
@@ -217,6 +223,7 @@ class Follower:
         is_named = bool(re.search(r"\b[A-Z][A-Z_]+\b", site.code))
         within = 1 if site.operator.endswith("in") else 0 if site.operator in _SEARCHES else None
         lowered = [{text.strip().lower() for text in side} for side in sides]
+        self._note_marks(lowered[0] & lowered[1])
         quoted = set(re.split("[\"']", site.code)[1::2])
         quoted.update(each for each in self.history.numbers if each[3:])  # such as an account's
         for _, field in self._recent():
@@ -258,6 +265,8 @@ class Follower:
     def _follow_numbers(self, site: Site, event: Passed) -> None:
         """Solve a comparison for the latest field that one of its operands comes from."""
         operands = (event.left, event.right)
+        if "'" in site.code and ord(" ") < event.left == event.right <= ord("~"):
+            self._note_marks(chr(int(event.left)))
         sides = [n for n in (0, 1) if n != site.constant and abs(operands[1 - n]) < LARGEST]
         for back, (answer, field) in enumerate(self._recent()):
             is_menu = field.is_choice and field.text.isdecimal() and "'" not in site.code
