@@ -71,8 +71,7 @@ def on_port(program: Program) -> tuple[Program, int]:
     with socket.create_server((_LOOPBACK, 0)) as finder:
         port = int(finder.getsockname()[1])
     command = tuple(word.replace(PORT_MARK, str(port)) for word in program.command)
-    environment = {**program.environment, "PORT": str(port)}
-    return replace(program, command=command, environment=environment), port
+    return replace(program, command=command).with_variables({"PORT": str(port)}), port
 
 
 def _listens(port: int) -> bool:

@@ -19,7 +19,7 @@ import termios
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
@@ -43,7 +43,7 @@ _END_OF_INPUT = b"\x04"
 _OUTPUT_FLAGS, _LOCAL_FLAGS, _KEYS = 1, 3, 6
 
 
-class Terminal:
+class Terminal(AbstractContextManager["Terminal"]):
     """A pseudo-terminal on which what comes back is only what the program printed.
 
     `as_for_a_person` leaves it echoing, and returning to the margin at each newline.
@@ -67,9 +67,6 @@ class Terminal:
         self._events.register(self.master, select.POLLIN)
         self._input = select.poll()
         self._input.register(self._probe, select.POLLIN)
-
-    def __enter__(self) -> "Terminal":
-        return self
 
     def __exit__(self, *_: object) -> None:
         for descriptor in (self._probe, self.slave, self.master):

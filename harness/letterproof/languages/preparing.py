@@ -37,7 +37,7 @@ from letterproof.model.assignment import Assignment, Command, Determinism, Limit
 from letterproof.model.errors import HarnessError, InputError
 from letterproof.model.files import BINARY_MARKS, MB, File, Files, Submission
 from letterproof.model.results import Build, Hint
-from letterproof.model.text import decode, encode, escape_controls, shorten
+from letterproof.model.text import decode, encode, escape_controls, first_line, shorten
 from letterproof.model.transcript import Ending, Recording
 from letterproof.sandbox.host import Host, play_on_pipes
 from letterproof.sandbox.program import HIDDEN, Program
@@ -95,8 +95,7 @@ def plain_program(command: Command, limits: Limits, files: Files) -> Program:
     """Return a program with every language's settings, since a script may start any runtime."""
     pinned = {name: value for facts in FACTS for name, value in facts.pinned_environment.items()}
     threads = tuple(name for facts in FACTS for name in facts.housekeeping_threads)
-    program = Program(command, limits, files, pinned)
-    return replace(program, unset=DROPPED_ENVIRONMENT, housekeeping_threads=threads)
+    return Program(command, limits, files, pinned, DROPPED_ENVIRONMENT, threads)
 
 
 def run_tool(host: Host, command: Command, files: Files, folder: str = ".") -> Recording:
@@ -119,8 +118,7 @@ def tool_version(host: Host, tool: str) -> str | None:
     path = host.find(tool)
     if path.startswith("/") and path not in _versions:
         recording = run_tool(host, (tool, "--version"), {})
-        first_line = decode(recording.replies[0]).partition("\n")[0]
-        _versions[path] = first_line if succeeded(recording) else ""
+        _versions[path] = first_line(decode(recording.replies[0])) if succeeded(recording) else ""
     return _versions.get(path) or None
 
 

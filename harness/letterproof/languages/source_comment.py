@@ -20,12 +20,12 @@ _PLAIN_MARKS = str.maketrans("·→↵…\u2039\u203a", "_>$~<>")  # one for one
 
 def takes_comment(name: str) -> bool:
     """Return whether we know how to write a comment in a file of this name."""
-    return _suffix(name) in _BLOCK + _HASH
+    return PurePosixPath(name).suffix.lower() in _BLOCK + _HASH
 
 
 def with_comment(name: str, source: bytes, report: str) -> bytes | None:
     """Return the source, every byte kept, below the report. Return None if it is not text."""
-    suffix = _suffix(name)
+    suffix = PurePosixPath(name).suffix.lower()
     try:
         text = text_of(source, "surrogateescape")
     except UnicodeDecodeError:
@@ -45,10 +45,6 @@ def with_comment(name: str, source: bytes, report: str) -> bytes | None:
     if head and not head.endswith(("\r", "\n")):
         head += end
     return encoded_like(source, head + "".join(line + end for line in lines) + body)
-
-
-def _suffix(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
 
 
 def _ascii(line: str) -> str:

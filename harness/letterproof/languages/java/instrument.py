@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from importlib.resources import files
 
 import tree_sitter_java
 from tree_sitter import Node
@@ -12,9 +11,10 @@ from letterproof.languages.events import Role, Token
 from letterproof.languages.instrument import Instrumenter, Walk, without
 from letterproof.languages.java import FACTS
 from letterproof.languages.java.warm import OneJvm
+from letterproof.languages.language import our_file
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.subject import Prepared, Subject
-from letterproof.model.files import File, Files
+from letterproof.model.files import Files
 from letterproof.model.text import decode
 
 _PROBES = "letterproof.Probes"
@@ -63,9 +63,8 @@ class JavaInstrumenter(Instrumenter):
     arms = ("switch_block_statement_group", "switch_rule", "catch_clause")
 
     def build_with_runtime(self, subject: Subject, edited: Files) -> Prepared:
-        runtime = File(files(__package__).joinpath("probes/Probes.java").read_bytes())
         added = (f"{subject.host.seen_as(subject.host.work)}/{_PROBES_FILE}",)
-        edited = {**edited, _PROBES_FILE: runtime}
+        edited = {**edited, _PROBES_FILE: our_file("java/probes/Probes.java")}
         prepared = rebuild(subject, added=added, dropped=("-Werror",), edited=edited)
         program = without([_PROBES_FILE], prepared.program)
         warm = program and replace(program, warm_start=OneJvm(is_probed=True))

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import replace
-from importlib.resources import files
 
 import tree_sitter_python
 from tree_sitter import Node
@@ -11,13 +10,14 @@ from tree_sitter import Node
 from letterproof.languages.edits import Edit, Grammar, descendants, text_of
 from letterproof.languages.events import Role, Token
 from letterproof.languages.instrument import Copies, Instrumenter, Rewrite, Walk, Wrapper
+from letterproof.languages.language import our_file
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.python import FACTS
 from letterproof.languages.python.language import HaltedInSite
 from letterproof.languages.python.safe_list import PROBES, PROBES_MODULE
 from letterproof.languages.python.syntax import parse, valid_among
 from letterproof.languages.subject import Prepared, Subject
-from letterproof.model.files import File, Files
+from letterproof.model.files import Files
 from letterproof.model.text import decode
 
 _CONVERSIONS = dict.fromkeys(("int", "eval"), Token.WHOLE)
@@ -88,10 +88,8 @@ class PythonInstrumenter(Instrumenter):
     def build_with_runtime(self, subject: Subject, edited: Files) -> Prepared:
         if valid_among(subject, edited) != edited:
             return Prepared(None)
-        runtime = File(files(__package__).joinpath("probes.py").read_bytes())
-        beside = {
-            os.path.join(os.path.dirname(name), f"{PROBES_MODULE}.py"): runtime for name in edited
-        }
+        paths = (os.path.join(os.path.dirname(name), f"{PROBES_MODULE}.py") for name in edited)
+        beside = dict.fromkeys(paths, our_file("python/probes.py"))
         program = rebuild(subject, edited={**edited, **beside}).program
         return Prepared(program and replace(program, warm_start=HaltedInSite()))
 
