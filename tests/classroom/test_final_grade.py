@@ -18,7 +18,7 @@ EARNED = Result(Outcome.FAIL, "1 of 5 cases failed", 50, (Item(ItemKind.CASES, "
 def graded(time=None, policy="zero", adjustment=None, result=EARNED, due=DUE, **handin):
     assignment = replace(GAME, due=due, late=policy and parse_late_policy(policy))
     student = Handin("alice", submitted=at(time) if time else None, **handin)
-    return final_grade(student, result, assignment, adjustment, file_times=False)
+    return final_grade(student, result, assignment, adjustment or Adjustment(), file_times=False)
 
 
 @pytest.mark.parametrize("time", [None, "2027-03-01 23:59:59"])
@@ -53,9 +53,9 @@ def test_the_day_on_which_the_clocks_go_back_is_one_day():
 def test_file_times_count_only_when_asked_and_never_over_a_recorded_time():
     times = {"a.c": at("2027-02-01"), "b.c": datetime(2027, 3, 9), "link": None}
     handin = Handin("alice", entries={n: Entry(Path(n), modified=t) for n, t in times.items()})
-    assert not final_grade(handin, EARNED, GAME, None, False).late
-    assert "newest file" in final_grade(handin, EARNED, GAME, None, True).result.notes[0]
-    assert not final_grade(replace(handin, submitted=DUE), EARNED, GAME, None, True).late
+    assert not final_grade(handin, EARNED, GAME, Adjustment(), False).late
+    assert "newest file" in final_grade(handin, EARNED, GAME, Adjustment(), True).result.notes[0]
+    assert not final_grade(replace(handin, submitted=DUE), EARNED, GAME, Adjustment(), True).late
 
 
 @pytest.mark.parametrize("marked", [False, True])

@@ -8,7 +8,7 @@ import pytest
 from deadlines import GAME
 from grading import grade, rows, scores
 from letterproof.classroom.final_grade import best_attempt
-from letterproof.model.ledger import Item, ItemKind
+from letterproof.model.ledger import Adjustment, Item, ItemKind
 from letterproof.model.results import Handin, Outcome, Result
 from reviewing import reviewing
 from support import dialogue, suite_of, write
@@ -70,10 +70,10 @@ def test_review_shows_the_best_and_an_extension_can_make_another_count():
 def test_an_attempt_that_we_failed_to_grade_may_be_the_best():
     scored = Result(Outcome.FAIL, "", 50, (Item(ItemKind.CASES, "Cases", 40, 50),))
     handin = Handin("ann", earlier=(Handin(""), Handin("")))
-    assert best_attempt(handin, [scored] * 3, GAME, None) == 2
-    assert best_attempt(replace(handin, marked_late=True), [scored] * 3, GAME, None) == 1
+    assert best_attempt(handin, [scored] * 3, GAME, Adjustment()) == 2
+    assert best_attempt(replace(handin, marked_late=True), [scored] * 3, GAME, Adjustment()) == 1
     failed = Result(Outcome.ERROR, "", 50)
-    assert best_attempt(handin, [failed, scored, scored], GAME, None) == 0
+    assert best_attempt(handin, [failed, scored, scored], GAME, Adjustment()) == 0
 
 
 @pytest.mark.parametrize(

@@ -34,11 +34,12 @@ def driver():
         yield driver
 
 
-def saved(grades, max_score=100, **extras):
+def saved(grades, max_score=100, unplaced=(), clusters=(), warnings=()):
     page = ClassPage("Echo", max_score)
     for each in grades:
         page.add(each)
-    return write("index.html", "".join(page.render(**extras)).encode()).absolute().as_uri()
+    html = "".join(page.render(unplaced, clusters, warnings))
+    return write("index.html", html.encode()).absolute().as_uri()
 
 
 @pytest.fixture
@@ -273,6 +274,6 @@ def test_the_page_keeps_little_of_a_large_result(results):
     del log, cases, found
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    html = "".join(page.render())
+    html = "".join(page.render((), (), ()))
     assert kept < 300_000
     assert ["60/100" in report for report in unfolded(html)] == [True] * 20

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import secrets
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -24,7 +24,7 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import File, Files, code_digest, shown, stays_inside
 from letterproof.model.ledger import Adjustment, LineComment, Mending, exact
-from letterproof.model.results import Cause, Handin
+from letterproof.model.results import Cause, Handin, grouped
 from letterproof.model.text import decode, encode, shorten
 from letterproof.model.transcript import Transcript
 
@@ -425,10 +425,8 @@ class Decisions:
         # The latest on each subject that is not undone, with the oldest subject first.
         self.in_force = list({each.subject: each for each in self._not_undone}.values())
         self.for_class = [each for each in self.in_force if not isinstance(each, ForStudent)]
-        self._by_student: defaultdict[str, list[ForStudent]] = defaultdict(list)
-        for decision in self.in_force:
-            if isinstance(decision, ForStudent):
-                self._by_student[decision.whose].append(decision)
+        for_students = (each for each in self.in_force if isinstance(each, ForStudent))
+        self._by_student = grouped(for_students, lambda each: each.whose)
         self._texts = {each.name: each.text for each in logged if isinstance(each, Reusable)}
         # The reusable comments as first written, so that a restored one has its old key.
         found = {each.name: each for each in self.of_class(Reusable)}

@@ -24,14 +24,9 @@ _Span = timedelta | None  # None if it is not known
 
 
 def final_grade(
-    handin: Handin,
-    result: Result,
-    assignment: Assignment,
-    adjustment: Adjustment | None,
-    file_times: bool,
+    handin: Handin, result: Result, assignment: Assignment, granted: Adjustment, file_times: bool
 ) -> Grade:
     """Add staff's marks to a result, then lateness, and then the instructor's adjustment."""
-    granted = adjustment or Adjustment()
     extension, time = granted.extension, _time_of(handin, file_times)
     deadline = _deadline(assignment.due, extension)
     late, note = handin.marked_late and not extension, "Late, as marked by the course system."
@@ -68,12 +63,12 @@ def final_grade(
 
 
 def best_attempt(
-    handin: Handin, results: Sequence[Result], assignment: Assignment, granted: Adjustment | None
+    handin: Handin, results: Sequence[Result], assignment: Assignment, granted: Adjustment
 ) -> int:
     """Return the index of the attempt that scores most after lateness, given each one's result."""
     # With full marks, so that marking an attempt cannot make another one the best.
     marks = {item.name: item.points for item in assignment.manual}
-    assumed = Adjustment(granted.extension if granted else None, marks=marks)
+    assumed = Adjustment(granted.extension, marks=marks)
 
     def rank(at: int) -> tuple[float, bool, int]:
         mended = replace(assumed, mending=results[at].mending)

@@ -11,7 +11,7 @@ from letterproof.courses.sheets import Row, Sheet
 from letterproof.languages import OTHER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.model.assignment import Assignment
 from letterproof.model.files import is_litter
-from letterproof.model.results import Handin
+from letterproof.model.results import Handin, grouped
 
 # Wider than what can be built or opened, so that the wrong kind of file still gets its row.
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
@@ -163,13 +163,10 @@ class System:
 
 def by_student(uploads: Iterable[Upload], assignment: Assignment) -> list[Handin]:
     """Make a hand-in for each student, with an attempt for each time."""
-    students: dict[object, dict[object, list[Upload]]] = defaultdict(lambda: defaultdict(list))
-    for upload in sorted(uploads, key=lambda upload: upload.time or 0):
-        students[upload.student, upload.id][upload.time].append(upload)
-    return [
-        with_attempts([gathered(attempt, assignment) for attempt in attempts.values()])
-        for attempts in students.values()
-    ]
+    in_order = sorted(uploads, key=lambda upload: upload.time or 0)
+    students = grouped(in_order, lambda upload: (upload.student, upload.id))
+    attempts = (grouped(own, lambda upload: upload.time).values() for own in students.values())
+    return [with_attempts([gathered(each, assignment) for each in own]) for own in attempts]
 
 
 def gathered(uploads: Sequence[Upload], assignment: Assignment) -> Handin:

@@ -1,15 +1,18 @@
 """What comes of grading: a case's result, a submission's, and a class's grades."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from letterproof.model.digest import digest
 from letterproof.model.ledger import Item, ItemKind, LineComment, Mending, total
 from letterproof.model.text import spell_raw_bytes
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -337,16 +340,12 @@ class ProgramResult:
 
 def by_mistake(evidence: Iterable[Evidence]) -> list[list[Evidence]]:
     """Group the evidence by mistake. Each group starts with that by which it is shown."""
-    groups: dict[int, list[Evidence]] = {}
-    for each in evidence:
-        groups.setdefault(each.mistake, []).append(each)
+    groups = grouped(evidence, lambda each: each.mistake)
     return [sorted(own, key=lambda e: (e.case.hidden, e.case.exchange)) for own in groups.values()]
 
 
 def _one_for_each_reason(cases: Iterable[CaseResult]) -> list[tuple[CaseResult, int]]:
-    groups: dict[object, list[CaseResult]] = {}
-    for case in cases:
-        groups.setdefault((case.forgiven, case.reason, case.log), []).append(case)
+    groups = grouped(cases, lambda case: (case.forgiven, case.reason, case.log))
     return [(easiest_first(group)[0], len(group) - 1) for group in groups.values()]
 
 
@@ -554,10 +553,16 @@ def clusters_of(pairs: Iterable[SimilarPair]) -> list[Cluster]:
     """Join the pairs into clusters. The cluster with the closest pair comes first."""
     closest_first = sorted(pairs, key=lambda pair: -pair.share)
     leaders = connected((pair.first, pair.second) for pair in closest_first)
-    joined: dict[object, list[SimilarPair]] = {}
-    for pair in closest_first:
-        joined.setdefault(leaders[pair.first], []).append(pair)
+    joined = grouped(closest_first, lambda pair: leaders[pair.first])
     return [Cluster(tuple(each)) for each in joined.values()]
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], object]) -> dict[Any, list[_Item]]:
+    """Return the items by their key. Both keep the order in which they came."""
+    groups: dict[object, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def connected(links: Iterable[tuple[object, object]]) -> dict[object, object]:

@@ -188,10 +188,7 @@ class ClassPage:
         self._reports.append(zlib.compress(encode(unfolded(grade))))
 
     def render(
-        self,
-        unplaced: Sequence[str] = (),
-        clusters: Sequence[Cluster] = (),
-        warnings: Sequence[str] = (),
+        self, unplaced: Sequence[str], clusters: Sequence[Cluster], warnings: Sequence[str]
     ) -> Iterator[str]:
         """Yield the page in pieces. `unplaced` names the files that belong to no student."""
         return pages.render(

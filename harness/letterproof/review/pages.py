@@ -22,13 +22,13 @@ from letterproof.model.digest import digest
 from letterproof.model.errors import InputError
 from letterproof.model.files import RESULTS_MARK, code_digest, shown, stays_inside, write_whole
 from letterproof.model.ledger import exact
-from letterproof.model.results import Edit, Grade, Result
+from letterproof.model.results import Edit, Grade, Result, grouped
 from letterproof.model.text import decode, escape_controls
 from letterproof.reports.class_page import by_mark
 from letterproof.reports.pages import Source, listings
 from letterproof.reports.report import STAFF_PAGE, case_finding
 from letterproof.review import visit
-from letterproof.review.folder import Student, ref_of
+from letterproof.review.folder import ref_of
 from letterproof.review.visit import folder, grades, page, replaced, selected, student_at
 from letterproof.submission.intake import read_handin
 from letterproof.suite.transcripts import file_yaml
@@ -238,9 +238,8 @@ def download(name: str) -> Response:
 
 @routes.get("/marking")
 def marking() -> str:
-    students, queues = selected({}), dict[str, list[Student]]()
-    for each in students if grades.markers else ():
-        queues.setdefault(grades.markers.get(each.handin.key, ""), []).append(each)
+    students, markers = selected({}), grades.markers
+    queues = grouped(students, lambda each: markers.get(each.handin.key, "")) if markers else {}
     own = next((name for name in queues if name.casefold() == visit.who().casefold()), "")
     gives = (d for each in students for d in each.decided if isinstance(d, decisions.Give))
     uses = Counter(each.reusable for each in gives)

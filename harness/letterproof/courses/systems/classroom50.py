@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from letterproof.courses.sheets import recorded_time
 from letterproof.model.assignment import Assignment, RuleKind
 from letterproof.model.errors import InputError
 from letterproof.model.files import LARGEST_SUBMISSION, text_of
-from letterproof.model.results import Entry, Handin
+from letterproof.model.results import Entry, Handin, grouped
 
 _SCORES = "scores.csv"
 _COLUMNS = {"username", "first_name", "last_name", "email", "section", "datetime"}
@@ -71,10 +71,8 @@ def _students(nodes: Sequence[Node]) -> dict[str, _Attempts]:
     csv.field_size_limit(LARGEST_SUBMISSION)
     text = text_of(content, "replace").replace("\0", "")
     rows = csv.DictReader(io.StringIO(text, newline=""), restval="")
-    students = defaultdict(list)
-    for row in rows if _COLUMNS.issubset(rows.fieldnames or ()) else ():
-        students[row["username"].lower()].append(row)
-    return students
+    is_ours = _COLUMNS.issubset(rows.fieldnames or ())
+    return grouped(rows, lambda row: row["username"].lower()) if is_ours else {}
 
 
 def _head(scores: Entry, clone: str) -> str:

@@ -16,7 +16,7 @@ from letterproof.courses.listing import Node
 from letterproof.courses.sheets import Sheet, recorded_time, tidy
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
-from letterproof.model.results import Handin
+from letterproof.model.results import Handin, grouped
 
 # A folder, or the start of a file's name. The default group has no id.
 _NAMED = re.compile(
@@ -174,9 +174,8 @@ def _grade_columns(headings: list[str], students: list[Student]) -> list[tuple[i
 
 
 def _groups(export: Export, column: int, handins: Sequence[Handin]) -> Candidates:
-    members, teams = defaultdict(list), defaultdict(list)
-    for student in export.students:
-        members[student.row.raw_cell(column).strip()].append(student)
+    members = grouped(export.students, lambda student: student.row.raw_cell(column).strip())
+    teams = defaultdict(list)
     for group, students in members.items():
         for name in set(map(_as_in_download, export.sheet.readings(group))) - {""}:
             teams[name].append(tuple(students))

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -28,7 +28,7 @@ from letterproof.languages import FOUND_BY_NAME
 from letterproof.model.assignment import Assignment
 from letterproof.model.errors import InputError
 from letterproof.model.files import LARGEST_SUBMISSION, is_litter, shown
-from letterproof.model.results import Handin
+from letterproof.model.results import Handin, grouped
 
 MANIFEST, _PULLED_FILES = "canvas-pull.json", "canvas-files"
 _NUMBER = "[1-9][0-9]{0,18}"
@@ -76,9 +76,8 @@ class Canvas(System):
         return len({u.id for u in works + typed if users[u.id] == 1})
 
     def handins(self, nodes: Sequence[Node], assignment: Assignment) -> list[Handin]:
-        students = defaultdict(list)
-        for upload in sorted(_uploads(nodes, assignment), key=lambda u: u.attachment):
-            students[upload.student, upload.id].append(upload)
+        in_order = sorted(_uploads(nodes, assignment), key=lambda u: u.attachment)
+        students = grouped(in_order, lambda u: (u.student, u.id))
         manifests = (node.entry for node in nodes if node.name == MANIFEST and node.entry)
         pulled = [handin for each in manifests for handin in _pulled(each.path, assignment)]
         return [*pulled, *(_handin(uploads, assignment) for uploads in students.values())]
