@@ -66,6 +66,7 @@ def test_cootie_lets_through_only_what_no_graded_input_can_show():
         ("int x = -1;", ["int x = -0;", "int x = -2;"]),
         ("float x = .5f;", ["float x = 1.5f;"]),
         ("T x = {L\"\", 'X'};", ["T x = {L\"X\", 'X'};", "T x = {L\"\", 'Y'};"]),
+        ("\n#define N 0 // 5\n", ["\n#define N 1 // 5\n"]),
         ('\n#include "a.h"\n#if 0\nf();\n#endif\n#if N > 1\n#endif\n/* 1 */ // 2\n', []),
     ],
 )

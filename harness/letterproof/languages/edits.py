@@ -1,7 +1,7 @@
 """A source's syntax tree, and the small edits to it that plant a bug or might mend one."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -56,6 +56,7 @@ class Grammar:
     )
     is_code: Callable[[Node], bool] = lambda node: True  # nothing within the others changes
     condition_of: Callable[[Node], Node | None] = lambda node: node.child_by_field_name("condition")
+    other_edits: Callable[[Node], Iterable[Edit]] = lambda node: ()
 
     def parse(self, file: str, source: bytes) -> Node:
         """Return the root of the source's syntax tree."""
@@ -135,6 +136,7 @@ def edits(grammar: Grammar, root: Node) -> Iterator[Edit]:
         elif kind in grammar.strings and (opening := _OPENING.match(text)):
             # At the front, a letter can break neither an escape nor a format.
             yield Edit(start + opening.end(), start + opening.end(), b"X", EditKind.STRING)
+        yield from grammar.other_edits(node)
 
 
 def _forced(condition: Node, value: bool, grammar: Grammar) -> Edit:

@@ -1,8 +1,8 @@
 """Mutating, probing and tracing C and C++. The runtime is probes/probes.c."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
-from importlib.resources import files
 
 import tree_sitter_c
 import tree_sitter_cpp
@@ -11,14 +11,15 @@ from tree_sitter import Node
 from letterproof.languages.c import C_SUFFIXES, FACTS
 from letterproof.languages.c.builds import IN_THE_WAY, can_preload, compiled
 from letterproof.languages.c.crashes import sanitized, with_options
-from letterproof.languages.edits import Edit, Grammar, parts_of, text_of
+from letterproof.languages.edits import Edit, EditKind, Grammar, edits, parts_of, text_of
 from letterproof.languages.events import Form, Role, Token
 from letterproof.languages.instrument import Instrumenter, Walk, Wrapper, without
+from letterproof.languages.language import our_file
 from letterproof.languages.preparing import rebuild
 from letterproof.languages.subject import Prepared, Subject
 from letterproof.model.assignment import Command
 from letterproof.model.errors import HarnessError
-from letterproof.model.files import File, Files
+from letterproof.model.files import Files
 from letterproof.model.text import decode
 from letterproof.sandbox.program import Program
 
@@ -70,6 +71,17 @@ def _is_code(node: Node) -> bool:
     return node.type not in _NOT_CODE
 
 
+def _macro_edits(node: Node) -> Iterator[Edit]:
+    """Yield the edits of a macro's body. The parser leaves that as text, so it is parsed again."""
+    if node.type != "preproc_arg":
+        return
+    before, body = b"void f(void) { ", node.text or b""
+    for edit in edits(_GRAMMAR, _GRAMMAR.parse("macro.c", before + body + b"\n;}")):
+        first, last = edit.start - len(before), edit.end - len(before)
+        if first >= 0 and last <= len(body) and edit.kind is not EditKind.STATEMENT:
+            yield replace(edit, start=node.start_byte + first, end=node.start_byte + last)
+
+
 _GRAMMAR = Grammar(
     # A header may be either, and nearly all C is also C++.
     module_for=lambda file: tree_sitter_c if file.endswith(C_SUFFIXES) else tree_sitter_cpp,
@@ -78,6 +90,7 @@ _GRAMMAR = Grammar(
     numbers=("number_literal",),
     strings=("string_literal", "raw_string_literal"),
     is_code=_is_code,
+    other_edits=_macro_edits,
 )
 
 
@@ -178,8 +191,7 @@ class CInstrumenter(Instrumenter):
 
 def _runtime(subject: Subject) -> tuple[Command, Files]:
     """Return the flags and the files that give a build the runtime."""
-    header = File(files(__package__).joinpath("probes/probes.h").read_bytes())
-    runtime = {_OBJECT: compiled("probes/probes.c", "-c"), _HEADER: header}
+    runtime = {_OBJECT: compiled("probes/probes.c", "-c"), _HEADER: our_file("c/probes/probes.h")}
     work = subject.host.seen_as(subject.host.work)
     return ("-include", f"{work}/{_HEADER}", f"-Wl,{work}/{_OBJECT},-ldl"), runtime
 
