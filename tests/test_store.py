@@ -132,12 +132,12 @@ def test_a_stored_entry_can_call_no_code():
 
 def test_the_cache_gives_only_what_nobody_else_could_have_written(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    user_cache().write("hook-a", "gcc 12", b"code")
-    assert [user_cache().read("hook-a", compiler) for compiler in ("gcc 12", "gcc 13")] == [
+    user_cache().put("hook-a", b"code", "gcc 12")
+    assert [user_cache().get("hook-a", bytes, compiler) for compiler in ("gcc 12", "gcc 13")] == [
         b"code",
         None,
     ]
     entry = tmp_path / "letterproof/hook-a"
     assert entry.stat().st_mode & 0o777 == 0o600
     entry.chmod(0o666)
-    assert user_cache().read("hook-a", "gcc 12") is None
+    assert user_cache().get("hook-a", bytes, "gcc 12") is None

@@ -34,30 +34,24 @@ class Store:
     folder: Path
     is_private: bool = False  # only we may read its entries, or have written them
 
-    def read(self, name: str, conditions: object) -> bytes | None:
-        """Return what was written under exactly these conditions, or None."""
+    def get(self, name: str, kind: type[_Value], conditions: object = ()) -> _Value | None:
+        """Return the value that this version of letterproof put there under these conditions."""
         with suppress(OSError), (self.folder / name).open("rb") as file:
             status = os.fstat(file.fileno())
-            if not self.is_private or (status.st_uid == os.geteuid() and not status.st_mode & 0o22):
-                seal, _, content = file.read().partition(b"\n")
-                return content if seal == digest(conditions, content).encode() else None
+            is_ours = status.st_uid == os.geteuid() and not status.st_mode & 0o22
+            seal, _, content = file.read().partition(b"\n")
+            is_sound = seal == digest(harness_digest(), conditions, content).encode()
+            if is_sound and (is_ours or not self.is_private):
+                return value if isinstance(value := unpacked(content), kind) else None
         return None
 
-    def write(self, name: str, conditions: object, content: bytes) -> None:
-        """Replace the entry of that name."""
+    def put(self, name: str, value: object, conditions: object = ()) -> None:
+        """Replace the entry of that name with a value that `packed` takes."""
+        content = packed(value)
         with replacing(self.folder / name) as file:
             if self.is_private:
                 os.fchmod(file.fileno(), 0o600)
-            file.write(digest(conditions, content).encode() + b"\n" + content)
-
-    def get(self, name: str, kind: type[_Value], conditions: object = ()) -> _Value | None:
-        """Return the value that this version of letterproof put there, or None."""
-        content = self.read(name, (harness_digest(), conditions))
-        return value if content and isinstance(value := unpacked(content), kind) else None
-
-    def put(self, name: str, value: object, conditions: object = ()) -> None:
-        """Store a value that `packed` takes."""
-        self.write(name, (harness_digest(), conditions), packed(value))
+            file.write(digest(harness_digest(), conditions, content).encode() + b"\n" + content)
 
     def keep_only(self, subfolder: str, names: Container[str]) -> None:
         """Remove the other entries of one subfolder."""
@@ -75,11 +69,10 @@ def user_cache() -> Store:
 
 def stamp(path: str | Path) -> str:
     """Return a text that changes when the file does."""
-    try:
+    with suppress(OSError):
         status = os.stat(path)
-    except OSError:
-        return str(path)
-    return f"{path} {status.st_mode} {status.st_size} {status.st_mtime_ns}"
+        return f"{path} {status.st_mode} {status.st_size} {status.st_mtime_ns}"
+    return str(path)
 
 
 @cache

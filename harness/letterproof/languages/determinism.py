@@ -94,7 +94,7 @@ def compiled_hook(
     """Run a compiler, and return what `pack` makes of its new files. The result is cached."""
     name = f"hook-{digest(command, os.uname().machine)}"
     conditions = sources, stamp(os.path.realpath(command[0]))
-    if kept := user_cache().read(name, conditions):
+    if kept := user_cache().get(name, bytes, conditions):
         return File(kept)
     with tempfile.TemporaryDirectory(prefix="letterproof-") as folder:
         for file, content in sources.items():
@@ -111,7 +111,7 @@ def compiled_hook(
         made = (p for p in Path(folder).rglob("*") if p.is_file() and p.name not in sources)
         hook = pack({os.path.relpath(path, folder): path.read_bytes() for path in made})
     with suppress(OSError):
-        user_cache().write(name, conditions, hook)
+        user_cache().put(name, hook, conditions)
     return File(hook)
 
 
