@@ -9,7 +9,6 @@ from pathlib import Path
 
 from letterproof.authoring.chance import settings_needed
 from letterproof.authoring.recorder import SCHEMAS, own_files
-from letterproof.authoring.recorder import schema_line as schema_line  # for explore
 from letterproof.authoring.update import Change, as_written_in, changes
 from letterproof.languages import (
     EXAMPLE_BUILD,

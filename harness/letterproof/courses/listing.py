@@ -7,7 +7,6 @@ import re
 import stat
 import struct
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ from letterproof.model.files import (
     shown,
     stays_inside,
 )
-from letterproof.model.results import Entry, Handin
+from letterproof.model.results import Entry, Handin, grouped
 from letterproof.model.text import shorten
 
 TOO_LARGE = f"the submission is over {LARGEST_SUBMISSION // MB} MB or {MOST_FILES:,} files"
@@ -185,15 +184,12 @@ def _parts(info: ZipInfo) -> list[str]:
 
 
 def _children(path: Path, members: list[_Member]) -> list[Node]:
-    groups: dict[str, list[_Member]] = defaultdict(list)
-    for (name, *rest), info in members:
-        groups[name].append((rest, info))
     nodes = []
-    for name, group in sorted(groups.items()):
+    for name, group in sorted(grouped(members, lambda member: member[0][0]).items()):
         if "/" in name or not stays_inside(name):
             nodes.append(Node(shorten(name, 200), problem="is not a safe name for a file in a zip"))
         elif not is_litter(name):
-            nodes.append(_member_node(path, name, group))
+            nodes.append(_member_node(path, name, [(parts[1:], info) for parts, info in group]))
     return nodes
 
 

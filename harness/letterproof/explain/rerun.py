@@ -36,7 +36,6 @@ from letterproof.runner.runner import Runner
 from letterproof.sandbox.host import Host
 from letterproof.sandbox.program import Program
 from letterproof.score.discrepancies import Play
-from letterproof.score.tokens import WORD
 from letterproof.score.verdict import has_keys, judge, match_so_far, script_until
 
 _AROUND = 2  # lines on each side
@@ -420,7 +419,7 @@ def no_value(failure: Failure) -> Hint | None:
         return None
     files = failure.subject.prepared.sources.items()
     given = (each.text for name, file in files for each in language.literals(name, file.content))
-    wanted, printed = (WORD.findall(row) for row in case.difference.rows)
+    wanted, printed = (NUMBER_OR_WORD.findall(row) for row in case.difference.rows)
     if "None" not in printed or "None" in " ".join((*wanted, *case.typed, *given)):
         return None
     text = '"None" is printed for no value, as when a function ends without returning one.'

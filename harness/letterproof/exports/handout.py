@@ -14,7 +14,7 @@ from letterproof.languages import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from letterproof.model.assignment import Allowance, Forgivable, Suite, free_wording
 from letterproof.model.errors import InputError
 from letterproof.model.files import shown, write_whole
-from letterproof.model.results import Turn
+from letterproof.model.results import Turn, grouped
 from letterproof.model.text import NUMBER, decode, escape_controls, spell
 from letterproof.model.transcript import End, Step, Template, Transcript
 from letterproof.reports import pages
@@ -69,9 +69,8 @@ def _with_examples(part: Suite) -> Iterator[Transcript]:
 
 def messages_of(cases: Iterable[Transcript]) -> list[Message]:
     """Return the messages in order of appearance, with drawings and bare numbers last."""
-    examples: dict[Shape, Message] = {}
-    for line, shape in _shapes(cases).items():
-        examples.setdefault(shape, []).append(line)
+    shapes = _shapes(cases)
+    examples = grouped(shapes, shapes.get)
     return [examples[shape] for shape in sorted(examples, key=_has_words, reverse=True)]
 
 

@@ -1,7 +1,6 @@
 """A report as a comment above the student's source, which must still build."""
 
 import re
-from pathlib import PurePosixPath
 
 from letterproof.model.files import encoded_like, text_of
 from letterproof.model.text import escape_controls
@@ -20,12 +19,12 @@ _PLAIN_MARKS = str.maketrans("·→↵…\u2039\u203a", "_>$~<>")  # one for one
 
 def takes_comment(name: str) -> bool:
     """Return whether we know how to write a comment in a file of this name."""
-    return PurePosixPath(name).suffix.lower() in _BLOCK + _HASH
+    return name.lower().endswith(_BLOCK + _HASH)
 
 
 def with_comment(name: str, source: bytes, report: str) -> bytes | None:
     """Return the source, every byte kept, below the report. Return None if it is not text."""
-    suffix = PurePosixPath(name).suffix.lower()
+    suffix = name[name.rfind(".") :].lower()
     try:
         text = text_of(source, "surrogateescape")
     except UnicodeDecodeError:

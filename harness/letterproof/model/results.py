@@ -204,7 +204,6 @@ class CaseResult:
     compared: tuple[bytes, bytes] | None = field(default=None, repr=False)
     ignored_input: bool = False
     signal: str | None = None
-    exception: str | None = None  # the type of the one that ended the program
     stderr: str = ""
     log: str = ""  # what a group's command said of the failure
     guessed: bool = False

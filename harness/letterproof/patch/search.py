@@ -17,7 +17,7 @@ from letterproof.languages.subject import Place, Prepared, Subject
 from letterproof.model.assignment import Assignment, Suite
 from letterproof.model.errors import HarnessError
 from letterproof.model.files import Files
-from letterproof.model.results import CaseResult, Cause, Edit, Fix, Verdict
+from letterproof.model.results import CaseResult, Cause, Edit, Fix, Verdict, grouped
 from letterproof.model.text import NUMBER_OR_WORD, decode, encode, squeezed, without_numbers
 from letterproof.model.transcript import Recording
 from letterproof.patch import slips
@@ -85,9 +85,7 @@ def changes_for(
     if difference.is_screen:  # which does not show the newline after its last row
         expected, actual = f"{difference.expected}\n", f"{difference.actual}\n"
         difference = replace(difference, expected=expected, actual=actual)
-    sites: dict[str, list[Site]] = {}
-    for site, literal in literals.items():
-        sites.setdefault(literal.text, []).append(site)
+    sites = grouped(literals, lambda site: literals[site].text)
     changes, own = [], {literal.text for literal in originals.values()}
     for rewording in slips.rewordings(difference, list(sites)):
         same = tuple(sites[rewording.old])

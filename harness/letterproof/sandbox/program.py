@@ -36,7 +36,7 @@ class Caller:
 
 @dataclass(frozen=True)
 class WarmStart:
-    """The way to start a language's runtime once, for many programs. See warm.py."""
+    """The way to start a language's runtime once, for many programs. See host.py."""
 
     def suits(self, program: "Program") -> bool:
         """Return whether the program is known to do there what it does in a new process."""

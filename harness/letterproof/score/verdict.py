@@ -270,7 +270,7 @@ class _Comparison:
         own = replace(self, recording=without_trace(uncaught, self.transcript, self.recording))
         what = "ran out of memory" if uncaught.is_out_of_memory else f"crashed (uncaught {kind})"
         failure = own._failure(last, verdict, f"The program {what}.")
-        return replace(failure, output_matches=own._accepts(last), hints=hints, exception=kind)
+        return replace(failure, output_matches=own._accepts(last), hints=hints)
 
     def as_forgiven(self) -> CaseResult:
         """Return a pass that still shows its first difference."""
