@@ -207,3 +207,20 @@ def test_a_word_game_is_won_and_its_own_blank_is_never_guessed(name):
     explored(name, WORD_GAME[name], "--budget", 120)
     assert "Well played" in Path("lab/explored.yaml").read_text()
     assert not any("_" in text for text in answers("A letter: "))
+
+
+@pytest.mark.slow
+def test_an_operator_is_typed_though_the_sample_starts_with_it():
+    source = """
+        total, sign = 0, "+"
+        while sign != "=":
+            number = int(input("Number: "))
+            if sign == "+":
+                total += number
+            elif sign == "*":
+                total *= number
+            sign = input("Operator: ")
+        print("Result:", total)
+    """
+    explored("sum.py", source, "--budget", 120)
+    assert answers("Operator: ") >= {"+", "*", "="}

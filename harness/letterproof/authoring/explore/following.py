@@ -86,6 +86,7 @@ class Follower:
         sites, answer = self._survey.sites, self.answers[-1]
         self._used.update(each for each in self.history.typed if each.text in reply.split())
         passed = [each for each in events if isinstance(each, Passed)]
+        self._note_marks(passed, reply)
         self._follow_reads(answer, passed, reply, waits)
         self._follow_bounds(answer.text, passed)
         for number, (left, right) in texts.items():
@@ -157,10 +158,13 @@ class Follower:
             elif any(map(str.isalnum, text)):  # and so is no mark, as for a hidden letter
                 self.history.compared.setdefault(field.key, []).append(text)
 
-    def _note_marks(self, equal: Iterable[str]) -> None:
-        """Note the signs that both operands were, though no input had them."""
-        typed = "".join(each.text for each in self.answers)
-        self._marks.update(each for each in equal if each not in typed and not each.isalnum())
+    def _note_marks(self, passed: list[Passed], reply: str) -> None:
+        """Note the signs that the sample draws with and tests for, though no input had them."""
+        equal = {text for left, right in self._texts.values() for text in {*left} & {*right}}
+        of_letters = (each for each in passed if "'" in self._survey.sites[each.site].code)
+        equal |= {chr(int(e.left)) for e in of_letters if ord(" ") < e.left == e.right <= ord("~")}
+        equal -= set("".join(each.text for each in self.answers))
+        self._marks.update(each for each in equal if not each.isalnum() and reply.count(each) > 1)
 
     def _recent(self) -> list[tuple[Answer, Field]]:
         latest = self.answers[: -_MOST_FIELDS_BACK - 1 : -1]
@@ -223,7 +227,6 @@ class Follower:
         is_named = bool(re.search(r"\b[A-Z][A-Z_]+\b", site.code))
         within = 1 if site.operator.endswith("in") else 0 if site.operator in _SEARCHES else None
         lowered = [{text.strip().lower() for text in side} for side in sides]
-        self._note_marks(lowered[0] & lowered[1])
         quoted = set(re.split("[\"']", site.code)[1::2])
         quoted.update(each for each in self.history.numbers if each[3:])  # such as an account's
         for _, field in self._recent():
@@ -265,8 +268,6 @@ class Follower:
     def _follow_numbers(self, site: Site, event: Passed) -> None:
         """Solve a comparison for the latest field that one of its operands comes from."""
         operands = (event.left, event.right)
-        if "'" in site.code and ord(" ") < event.left == event.right <= ord("~"):
-            self._note_marks(chr(int(event.left)))
         sides = [n for n in (0, 1) if n != site.constant and abs(operands[1 - n]) < LARGEST]
         for back, (answer, field) in enumerate(self._recent()):
             is_menu = field.is_choice and field.text.isdecimal() and "'" not in site.code
