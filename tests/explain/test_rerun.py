@@ -372,6 +372,10 @@ def test_a_none_that_no_literal_holds_is_explained(value, is_named):
     assert ("no-return" in kinds(dialogue("Best: 3\n"), f'print("Best:", {value})')) == is_named
 
 
+def test_a_none_that_was_typed_in_any_letter_case_is_not_explained():
+    assert "no-return" not in kinds(dialogue("", "none", "Got it\n"), "print(input().title())")
+
+
 def test_an_unset_variable_is_named():
     body = 'int sum; for (i = 0; i < 2; i++) sum += n; /* HERE */\nprintf("%d\\n", sum);'
     assert_blames_here("a.c", body, "uninitialised")

@@ -420,10 +420,9 @@ def no_value(failure: Failure) -> Hint | None:
     files = failure.subject.prepared.sources.items()
     given = (each.text for name, file in files for each in language.literals(name, file.content))
     wanted, printed = (NUMBER_OR_WORD.findall(row) for row in case.difference.rows)
-    if "None" not in printed or "None" in " ".join((*wanted, *case.typed, *given)):
-        return None
+    own = " ".join((*wanted, *case.typed, *case.args, *given)).lower()
     text = '"None" is printed for no value, as when a function ends without returning one.'
-    return Hint("no-return", f"{text} Check each way through yours.")
+    return Hint("no-return", text) if "None" in printed and "none" not in own else None
 
 
 # Memory that the program never set
