@@ -143,7 +143,7 @@ class ScreenDialogue(Waiter):
         seconds = self.run.own_time - pause.began
         if seconds < enough.get(match(), self.run.limits.wall / 2):  # it may yet be drawn over
             return False
-        self.run.excuse_cpu(seconds)
+        self.run.excused_cpu += seconds
         self.run.begin_step()  # nor is our pause held against its wall limit
         self.guessed = True
         return True

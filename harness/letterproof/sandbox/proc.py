@@ -120,11 +120,9 @@ class Descendants:
         found: dict[int, list[str]] = {}
         pending = self._reread(self._children).split()
         while pending:
-            pid = int(pending.pop())
-            try:
+            pid, threads = int(pending.pop()), []
+            with suppress(OSError):
                 threads = os.listdir(f"/proc/{pid}/task")
-            except OSError:
-                threads = []
             # One that has just gone stays listed, so that a scan shows that something ran.
             found[pid] = [f"/proc/{pid}/task/{thread}" for thread in threads or [str(pid)]]
             for folder in found[pid]:

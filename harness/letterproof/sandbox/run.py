@@ -155,7 +155,7 @@ class Run:
         self._most_queued = max(self.limits.wall, _MOST_QUEUEING * longest_run)
         self._step_began = 0.0
         self._steps = 0
-        self._excused_cpu = 0.0
+        self.excused_cpu = 0.0  # spent polling for a key that we were slow to press
         self.left_children = False
         self._ended_at: float | None = None  # where its children are still given time
 
@@ -163,10 +163,6 @@ class Run:
     def timeout_is_in_doubt(self) -> bool:
         """Whether it ended at a time limit that stalls of the machine could explain."""
         return self.ending in (Ending.CPU_LIMIT, Ending.WALL_LIMIT) and not self._is_proven_late
-
-    def excuse_cpu(self, seconds: float) -> None:
-        """Allow it more CPU time, which it spent polling for a key that we were slow to press."""
-        self._excused_cpu += seconds
 
     def begin_step(self) -> None:
         """Start a step. Each gets the wall limit; the case gets it once, plus a second a step."""
@@ -222,7 +218,7 @@ class Run:
 
     def _check_time(self) -> None:
         """Note any time limit that it is over, and whether stalls could explain that."""
-        cpu_limit = self.limits.cpu + self._excused_cpu + self.printed * _CPU_FOR_A_BYTE
+        cpu_limit = self.limits.cpu + self.excused_cpu + self.printed * _CPU_FOR_A_BYTE
         if self._cpu > cpu_limit:
             self.late_for, spent, limit = Ending.CPU_LIMIT, self._cpu, cpu_limit
         elif self._wall_time > self.limits.wall and self._ended_at is None:
