@@ -62,6 +62,15 @@ def until(driver, condition):
     return WebDriverWait(driver, 30, 0.02).until(lambda _: condition())
 
 
+def toasts(driver):
+    """Return a function that lists each toast from now on, since one may fade between two looks."""
+    script = """const toast = document.getElementById("toast");
+    window.toasts = [];
+    new MutationObserver(() => toasts.push(toast.textContent)).observe(toast, {childList: true})"""
+    driver.execute_script(script)
+    return lambda: " ".join(driver.execute_script("return toasts"))
+
+
 def errors(driver):
     """Script errors, refused scripts and failed loads since the last call."""
     return [entry["message"] for entry in driver.get_log("browser") if entry["level"] == "SEVERE"]

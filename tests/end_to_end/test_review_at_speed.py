@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from browser import chromium, errors, find, scrolls_sideways, texts, until, visit
+from browser import chromium, errors, find, scrolls_sideways, texts, toasts, until, visit
 from reviewing import CASES, FORGETS, NO_SPACE, PROGRAM, grade, logged, reviewing
 from support import made_once, suite_of, write
 
@@ -134,6 +134,13 @@ def test_a_search_finds_a_cause_as_it_is_typed_and_a_row_tells_each_mistake_once
         assert len(set(mistakes := texts(driver, ".reason p"))) == len(mistakes) == 2
 
 
+def test_a_search_finds_no_hidden_name(driver):
+    with reviewing() as server:
+        for query, count in ("says", 1), ("wei", 0):
+            page = server.ask(f"students?q={query}", Cookie="letterproof-names=hidden").text
+            assert page.count("data-row") == count
+
+
 def test_a_mend_survives_back_and_hidden_names_and_moves_no_comment(driver):
     with reviewing() as server:
         page = server.page_of("nunezjose")
@@ -192,9 +199,10 @@ def test_a_gradebook_is_filled_and_its_sections_go_to_their_markers(driver):
     with reviewing() as server:
         visit(driver, server.address + "finish")
         for text, said in [("a,b\n", "book.csv"), (HEAD + rows, "Saved")]:
+            told = toasts(driver)
             find(driver, "#export-file").send_keys(str(write("book.csv", text).absolute()))
             find(driver, "#write").click()
-            until(driver, lambda said=said: said in texts(driver, "#toast")[0])
+            until(driver, lambda said=said, told=told: said in told())
             settled(driver)
         press(driver, "M")
         settled(driver)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from browser import chromium, errors, find, scrolls_sideways, texts, visit
+from browser import chromium, errors, find, scrolls_sideways, texts, toasts, visit
 from reviewing import (
     ADAEZE,
     BENOIT,
@@ -76,8 +76,9 @@ def test_forgiving_shows_who_moves_and_can_be_undone(driver):
 def test_marking_by_keyboard_through_to_the_files(driver):
     with reviewing() as server:
         visit(driver, server.address + server.page_of(ADAEZE))
+        told = toasts(driver)
         find(driver, "#who").send_keys(Keys.CONTROL, "a", Keys.NULL, "Zoë", Keys.ENTER)
-        sees(driver, "#toast", "Saved")
+        eventually(lambda: "Saved" in told())
         press(driver, "r", "Too terse.", Keys.TAB, "-2", Keys.ENTER)
         sees(driver, ".total", "93")
         press(driver, "x", "yes", Keys.ENTER, "n", "Good.")

@@ -5,8 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
+from werkzeug.test import Client
 
+from letterproof.review.folder import Folder
 from letterproof.review.pages import _as_edited, _for_editing
+from letterproof.review.server import _application
+from letterproof.review.visit import selected
 from reviewing import (
     ADAEZE,
     AT_FIRST,
@@ -16,6 +20,7 @@ from reviewing import (
     MARKUP,
     SETTINGS,
     commonest_cause,
+    eventually,
     grade,
     graded_class,
     logged,
@@ -132,3 +137,19 @@ def test_what_was_decided_on_earlier_files_is_confirmed_or_cleared(server):
     assert server.scores(show="unconfirmed") == {}
     assert server.scores() == AT_FIRST | {CLEO: 4}
     assert ["Why?" in server.ask(page).text for page in pages.values()] == [True, False]
+
+
+def test_a_preview_that_ends_while_its_page_is_made_is_fetched_again(monkeypatch):
+    graded_class()
+    folder = Folder(Path("out"))
+    client = Client(_application(folder, "key"))
+    path = client.post("/key/drop", data={"case": "Adds", "seen": 0}).location
+
+    def once_it_has_ended(query):
+        eventually(lambda: not folder.running())
+        return selected(query)
+
+    monkeypatch.setattr("letterproof.review.pages.selected", once_it_has_ended)
+    first, second = (client.get(path).text for _ in range(2))
+    assert "1 grade will move" in second
+    assert first == second or ("Replaying" in first and 'data-version=""' in first)

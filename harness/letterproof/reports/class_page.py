@@ -75,8 +75,9 @@ class CauseGroup:
     @cached_property
     def text(self) -> str:
         """All that a page says of it, for a search."""
-        quoted = ("".join(text for _, text in line) for line in self.excerpt)
-        return " ".join([self.title, self.detail, self.case, self.cause.typed or "", *quoted])
+        rows = ("".join(text for style, text in line if style != "faint") for line in self.excerpt)
+        places = self.cause.part, self.case, self.cause.typed or ""
+        return " ".join([self.title, self.detail, *places, *rows])
 
 
 class ClassSummary:

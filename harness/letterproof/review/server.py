@@ -16,7 +16,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from flask import Flask
+from flask import Flask, g
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request
@@ -53,6 +53,7 @@ def _application(folder: Folder, key: str) -> Any:
     app.config.update(MAX_FORM_MEMORY_SIZE=_LARGEST_FORM)
     # Taken out of the environment, which the browser and every regrade inherit.
     app.extensions.update(folder=folder, token=os.environ.pop(CANVAS_TOKEN, ""))
+    app.before_request(lambda: setattr(g, "state", folder.state()))
     app.register_blueprint(pages.routes)
     for kind in (HTTPException, OSError, LetterproofError):
         app.register_error_handler(kind, _refusal)

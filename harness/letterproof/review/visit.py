@@ -137,9 +137,10 @@ def selected(query: Mapping[str, str], including: Student | None = None) -> list
     words = folded(query.get("q", "")).split()
 
     def is_found(student: Student) -> bool:
-        texts = [names.of(student), student.grade.result.reason, *student.causes.values()]
-        texts += [] if names.hidden else [student.grade.id]
-        known = " ".join(map(folded, [*texts, *(groups[each].text for each in student.causes)]))
+        own = " ".join([student.grade.result.reason, *student.causes.values()]), student.handin.key
+        said = own, *((groups[each].text, groups[each].key) for each in student.causes)
+        texts = names.of(student), *(names.in_pane(Markup(text), key) for text, key in said)
+        known = " ".join(map(folded, [*texts, "" if names.hidden else student.grade.id]))
         return all(word in known for word in words)
 
     def is_selected(student: Student) -> bool:
@@ -226,8 +227,10 @@ def back() -> Answer:
 def page(template: str, **values: object) -> str:
     """Render a template within the frame that every page has."""
     folder.regrade_if_needed(grades)
+    # The page may miss what changed while it was made. With no version, it is fetched again.
+    state = now if (now := folder.state()) == g.state else now | {"version": ""}
     values["left"] = sum("unmarked" in each.marks for each in grades.students.values())
-    values |= {"grades": grades, "jobs": folder.jobs, "state": folder.state(), "link": link}
+    values |= {"grades": grades, "jobs": folder.jobs, "state": state, "link": link}
     values |= {"who": who(), "names": Names(), "here": request.full_path.removesuffix("?")}
     values["query"] = {name: request.args.get(name, "") for name in _QUERY}
     return environment(__package__).get_template("frame.html").render(values, template=template)
