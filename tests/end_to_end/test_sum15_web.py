@@ -407,8 +407,7 @@ def test_api_that_is_down_gets_a_message():
 
 def test_asking_again_carries_on(browser):
     with mock_api(b"", OK + b"8\r\n3") as (api, asked), serving("--api", f"{api}?k=1") as (url, _):
-        visit(browser, url)
-        play(browser, "09")
+        visit(browser, f"{url}?moves=09")  # after a click, a late failure is asked again unseen
         assert texts(browser, "button:enabled") == []
         press(browser, "[name=retry]")
         assert texts(browser, ".piece") == ["9", "3"]
