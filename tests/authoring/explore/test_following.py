@@ -209,9 +209,8 @@ def test_a_word_game_is_won_and_its_own_blank_is_never_guessed(name):
     assert not any("_" in text for text in answers("A letter: "))
 
 
-@pytest.mark.slow
-def test_an_operator_is_typed_though_the_sample_starts_with_it():
-    source = """
+CALCULATOR = {
+    "sum.py": """
         total, sign = 0, "+"
         while sign != "=":
             number = int(input("Number: "))
@@ -219,8 +218,28 @@ def test_an_operator_is_typed_though_the_sample_starts_with_it():
                 total += number
             elif sign == "*":
                 total *= number
+            print(f"+------+\\n| {total} |\\n+------+")
             sign = input("Operator: ")
-        print("Result:", total)
-    """
-    explored("sum.py", source, "--budget", 120)
+    """,
+    "sum.c": """
+        #include <stdio.h>
+        int main(void) {
+            char sign = '+', next;
+            for (int total = 0, number; sign != '='; sign = next) {
+                printf("Number: "); scanf("%d", &number);
+                printf("Operator: "); scanf(" %c", &next);
+                if (sign == '+') total += number;
+                else if (sign == '*') total = total * number % 1000;
+                printf("+-- Total --+\\n| %d |\\n+-----------+\\n", total);
+            }
+        }
+    """,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CALCULATOR)
+def test_an_operator_is_typed_though_the_sample_starts_and_draws_with_it(name):
+    need("gcc")
+    explored(name, CALCULATOR[name], "--budget", 120)
     assert answers("Operator: ") >= {"+", "*", "="}

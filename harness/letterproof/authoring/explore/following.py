@@ -159,12 +159,13 @@ class Follower:
                 self.history.compared.setdefault(field.key, []).append(text)
 
     def _note_marks(self, passed: list[Passed], reply: str) -> None:
-        """Note the signs that the sample draws with and tests for, though no input had them."""
+        """Note the signs that the sample tests for, and shows on a line with the guess."""
         equal = {text for left, right in self._texts.values() for text in {*left} & {*right}}
         of_letters = (each for each in passed if "'" in self._survey.sites[each.site].code)
         equal |= {chr(int(e.left)) for e in of_letters if ord(" ") < e.left == e.right <= ord("~")}
-        equal -= set("".join(each.text for each in self.answers))
-        self._marks.update(each for each in equal if not each.isalnum() and reply.count(each) > 1)
+        guess = self.answers[-1].text.lower()
+        rows = "".join(row for row in reply.lower().split("\n") if guess.isalpha() and guess in row)
+        self._marks.update(each for each in equal if not each.isalnum() and each in rows)
 
     def _recent(self) -> list[tuple[Answer, Field]]:
         latest = self.answers[: -_MOST_FIELDS_BACK - 1 : -1]
